@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.20)
+project(accrete VERSION 0.1.0 LANGUAGES C)
+
+option(ACCRETE_TESTS "Build the C tests" ON)
+option(ACCRETE_WERROR "Treat compiler warnings as errors" OFF)
+set(ACCRETE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+# A fused multiply-add rounds differently, and the output must be the same on every CPU.
+add_compile_options(-g -ffp-contract=off -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes)
+if(ACCRETE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(ACCRETE_SANITIZE)
+  add_compile_options(-fsanitize=${ACCRETE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -UNDEBUG)
+  add_link_options(-fsanitize=${ACCRETE_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+foreach(part engine proto connectors/codec connectors/trace connectors/pipeline connectors/kafka tools/cli tests)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    enable_testing()
+    add_subdirectory(${part})
+  endif()
+endforeach()

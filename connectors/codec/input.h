@@ -1,0 +1,18 @@
+/* What every decoder of events shares: its options, and the items that it yields. */
+#ifndef ACCRETE_CODEC_INPUT_H
+#define ACCRETE_CODEC_INPUT_H
+
+#include "accrete.h"
+
+struct input_options {
+    const char *columns;  /* The text of --columns, or NULL. */
+    int64_t time_unit_ns; /* Of numeric times: 10^9 for seconds. 0 if not given, which means seconds. */
+};
+
+/* One event, or one piece of input that could not be read as an event. */
+struct input_item {
+    struct accrete_event event;
+    const char *fault; /* NULL, or the cause, without the place. */
+};
+
+#endif

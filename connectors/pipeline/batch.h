@@ -1,0 +1,37 @@
+/* A run of input items on its way from the reading thread to the engine. It owns copies of their text. */
+#ifndef ACCRETE_PIPELINE_BATCH_H
+#define ACCRETE_PIPELINE_BATCH_H
+
+#include "codec/input.h"
+
+enum { BATCH_ITEMS = 4096 };
+
+/* Where an item came from. Only its source reads this. */
+struct batch_origin {
+    uint64_t place;  /* A line, or an offset. */
+    uint64_t detail; /* A digest of the item, or its partition and its index within the record. */
+};
+
+struct batch_fault {
+    const char *cause;           /* NULL for an event. */
+    struct accrete_text payload; /* The bytes that could not be read, if the source kept them. */
+};
+
+struct batch {
+    size_t count;
+    size_t fault_count;
+    double progress; /* The share of the input read so far, or −1. */
+    struct accrete_event events[BATCH_ITEMS];
+    struct batch_origin origins[BATCH_ITEMS];
+    struct batch_fault faults[BATCH_ITEMS];
+    struct batch_text *text;
+};
+
+/* True once it holds enough items or text to be passed on. */
+bool batch_is_full(const struct batch *batch);
+
+/* Copy an item, and for a fault its payload, into a batch that is not full. False if memory is short. */
+bool batch_add(struct batch *batch, const struct input_item *item, struct batch_origin origin,
+               struct accrete_text payload);
+
+#endif
