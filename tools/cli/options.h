@@ -1,0 +1,55 @@
+/* What the user asked for, gathered from flags, ACCRETE_* variables and the --config file. */
+#ifndef ACCRETE_CLI_OPTIONS_H
+#define ACCRETE_CLI_OPTIONS_H
+
+#include "kafka/options.h"
+
+/* The commands, as bits. `replay` is COMMAND_SEND when it is told where in Kafka to send the trace. */
+enum command_bit {
+    COMMAND_RUN = 1U << 0U,
+    COMMAND_REPLAY = 1U << 1U,
+    COMMAND_SEND = 1U << 2U,
+    COMMAND_WATCH = 1U << 3U,
+    COMMAND_QUERY = 1U << 4U,
+    COMMAND_EXPORT = 1U << 5U,
+    COMMAND_VERIFY = 1U << 6U,
+};
+
+/* Which changes to print. A field that is zero or NULL lets everything through. */
+struct change_filter {
+    unsigned types; /* Bit 1 << type for each wanted accrete_change_type. */
+    int64_t community;
+    const char *node;
+    int64_t min_size;
+    int64_t after_seq;
+};
+
+/* Strings are NULL when not given. Every other field holds its default. */
+struct options {
+    const char *operand; /* The trace, or what to export or query. */
+    const char *config;
+    const char *store;
+    struct accrete_settings settings; /* Use options_settings, which knows what was given. */
+    struct input_options input;
+    struct kafka_options kafka;
+    struct change_filter filter;
+    double speed; /* 0: as fast as possible. */
+    bool quiet, sort, skip_bad, append;
+
+    uint64_t given;           /* A bit for each row of the option table. */
+    struct owned_text *owned; /* Strings from the config file and the environment. */
+};
+
+struct command;
+
+/* Read `arguments` (those after the command's name), then the environment, then the config file. When it
+ * returns OK, every option that *command requires is there. It may change *command from the engine's
+ * `replay` to the one that sends. Call options_free whatever it returns. */
+enum accrete_status options_read(struct options *options, const struct command **command, int count,
+                                 char **arguments, struct accrete_error *error);
+void options_free(struct options *options);
+
+/* `base`, with the engine options that were given put over it. */
+struct accrete_settings options_settings(const struct options *options, struct accrete_settings base);
+
+#endif

@@ -1,0 +1,23 @@
+/* The store and the engine that a command works on. */
+#ifndef ACCRETE_CLI_STATE_H
+#define ACCRETE_CLI_STATE_H
+
+#include "options.h"
+
+struct state {
+    struct accrete_store *store; /* NULL without --store. */
+    struct accrete *engine;
+};
+
+/* Open --store, if it was given. Call state_close whatever this returns. */
+enum accrete_status state_open(struct state *state, const struct options *options, enum accrete_access access,
+                               struct accrete_error *error);
+
+/* Then load the engine, or make an empty one. A used store's settings stand in for options that were not
+ * given, and one that conflicts with them is refused. */
+enum accrete_status state_load(struct state *state, const struct options *options,
+                               struct accrete_error *error);
+
+void state_close(struct state *state);
+
+#endif
