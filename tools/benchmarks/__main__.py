@@ -1,0 +1,132 @@
+"""The command line of tools/bench. Tables are printed as Markdown, ready for docs/benchmarks.md."""
+
+import argparse
+import itertools
+import statistics
+import sys
+from collections.abc import Callable, Iterable
+
+from benchmarks import BenchError, leiden, quality, speed, streams
+
+
+class Table:
+    """Prints each row as soon as it is measured."""
+
+    def __init__(self, *headings: str) -> None:
+        self._widths = [max(len(heading), 15 if heading == "Stream" else 9) for heading in headings]
+        self.row(*headings)
+        self.row(*("-" * (width - 1) + ":" for width in self._widths))
+
+    def row(self, *cells: str) -> None:
+        padded = (cell.rjust(width) for cell, width in zip(cells, self._widths, strict=True))
+        print("|", " | ".join(padded), "|", flush=True)
+
+
+def run_speed(arguments: argparse.Namespace, options: list[str]) -> list[str]:
+    table = Table(
+        "Stream", "Events", "Replay s", "Events/s", "Peak MiB", "Leiden s", "Time ratio",
+        "Modularity", "Leiden's", "Ratio",
+    )  # fmt: skip
+    misses = []
+    for stream in map(streams.load, arguments.streams):
+        result = speed.compare(stream, options, arguments.runs)
+        table.row(
+            stream.name,
+            f"{len(stream):,}",
+            f"{result.seconds:.3f}",
+            f"{len(stream) / result.seconds:,.0f}",
+            f"{result.peak_bytes / 2**20:.0f}",
+            f"{result.reference.seconds:.3f}",
+            f"{result.time_ratio:.2f}",
+            f"{result.modularity:.4f}",
+            f"{result.reference.modularity:.4f}",
+            f"{result.modularity_ratio:.4f}",
+        )
+        misses += result.misses()
+    return misses
+
+
+def run_quality(arguments: argparse.Namespace, options: list[str]) -> list[str]:
+    table = Table("Stream", "Window d", "Mean", "Worst", "At the end", "Churn", "Moves/event")
+    for stream in map(streams.load, arguments.streams):
+        result = quality.measure(stream, options)
+        table.row(
+            stream.name,
+            f"{stream.window / 86400:.1f}" if stream.window else "",
+            *(f"{ratio:.4f}" for ratio in (result.mean, result.worst, result.ratios[-1])),
+            f"{result.churn:.3f}",
+            f"{result.moves_per_event:.3f}",
+        )
+    return []
+
+
+def run_sweep(arguments: argparse.Namespace, options: list[str]) -> list[str]:
+    loaded = [streams.load(name) for name in arguments.streams]
+    headings = (f"{stream.name}: mean (worst); churn" for stream in loaded)
+    table = Table("Alpha", "Time scale", *headings, "Mean", "Churn")
+    for alpha, scale in itertools.product(arguments.alphas.split(","), arguments.time_scales.split(",")):
+        setting = ["--alpha", alpha, "--time-scale", scale, *options]
+        results = [quality.measure(stream, setting) for stream in loaded]
+        table.row(
+            alpha,
+            scale,
+            *(f"{result.mean:.4f} ({result.worst:.4f}); {result.churn:.3f}" for result in results),
+            f"{statistics.fmean(result.mean for result in results):.4f}",
+            f"{statistics.fmean(result.churn for result in results):.3f}",
+        )
+    return []
+
+
+def stream_name(text: str) -> str:
+    if text not in streams.FILES:
+        raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(streams.FILES)}")
+    return text
+
+
+def run_count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    epilog = "Words after -- go to accrete replay. ACCRETE_BIN names the program, ACCRETE_DATA the data sets."
+    parser = argparse.ArgumentParser(prog="tools/bench", epilog=epilog)
+    commands = parser.add_subparsers(required=True)
+
+    def add(
+        name: str, run: Callable[[argparse.Namespace, list[str]], list[str]], names: Iterable[str], job: str
+    ) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=job, description=job, epilog=epilog)
+        command.add_argument(
+            "streams", nargs="*", type=stream_name, metavar="STREAM", help=f"default: {' '.join(names)}"
+        )
+        command.set_defaults(run=run, streams=list(names))
+        return command
+
+    timing = add("speed", run_speed, streams.SHUFFLED, "time durable replay beside Leiden (the default)")
+    timing.add_argument("--runs", type=run_count, default=leiden.RUNS, help="of each; default: %(default)s")
+    add("quality", run_quality, streams.FILES, "modularity ÷ Leiden's at 10 checkpoints, and churn")
+    sweep = add("sweep", run_sweep, streams.TIMED, "quality over a grid of --alpha and --time-scale")
+    sweep.add_argument("--alphas", default="0,0.1,0.5,0.9,1", help="default: %(default)s")
+    sweep.add_argument("--time-scales", default="1h,1d,7d,30d", help="default: %(default)s")
+
+    if not words or words[0] not in (*commands.choices, "-h", "--help"):
+        words = ["speed", *words]
+    return parser.parse_args(words)
+
+
+def main(words: list[str]) -> int:
+    own = words.index("--") if "--" in words else len(words)
+    arguments = parse(words[:own])
+    try:
+        problems = arguments.run(arguments, words[own + 1 :])
+    except BenchError as error:
+        problems = [str(error)]
+    for problem in problems:
+        print(f"tools/bench: {problem}", file=sys.stderr)
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
