@@ -41,10 +41,12 @@ configure() {
     CMAKE_GENERATOR=Ninja quietly cmake -S "$root" -B "$@"
 }
 
-# Bring build/accrete up to date.
-build_program() {
+# Set $program to ACCRETE_BIN, or else to build/accrete, brought up to date.
+find_program() {
+    program=${ACCRETE_BIN:-$root/build/accrete}
+    [[ -z ${ACCRETE_BIN:-} ]] || return 0
     "$root/tools/install" build
-    [[ -x $root/build/accrete ]] || say "building build/accrete"
-    [[ -f $root/build/CMakeCache.txt ]] || configure "$root/build" -DACCRETE_TESTS=OFF
+    [[ -x $program ]] || say "building build/accrete"
+    [[ -f $root/build/Makefile || -f $root/build/build.ninja ]] || configure "$root/build"
     quietly cmake --build "$root/build" --target accrete --parallel "$(nproc)"
 }

@@ -1,0 +1,94 @@
+"""The communities are as good as Leiden's on real graphs, and the code that says so counts correctly."""
+
+import random
+
+import networkx
+import numpy as np
+import pytest
+
+from benchmarks import BenchError, engine, leiden, quality, speed, streams
+
+
+@pytest.mark.parametrize("name", ["email-Eu-core", "polblogs", "email-Enron", "com-dblp", "cnr-2000"])
+def test_modularity_is_within_two_percent_of_leiden(name):
+    stream = streams.load(name)
+    edges = stream.edges_after(len(stream))
+    membership = engine.replay_durably(stream).membership
+    quality.check_membership(edges, membership)
+    assert leiden.Graph(edges).modularity(membership) >= 0.98 * leiden.reference(stream, len(stream))
+
+
+@pytest.mark.parametrize(
+    ("name", "edges"), [("email-Eu-core", 16_064), ("polblogs", 16_715), ("as-733", 12_572)]
+)
+def test_streams_end_with_the_published_number_of_edges(name, edges):
+    stream = streams.load(name)
+    assert len(stream.edges_after(len(stream))) == edges
+
+
+def test_checkpoints_score_the_printed_changes_as_networkx_scores_the_export():
+    stream = streams.load("CollegeMsg")
+    membership = engine.replay_durably(stream).membership
+    graph = networkx.Graph(stream.edges_after(len(stream)).tolist())
+    groups = networkx.utils.groups({node: membership[node] for node in graph}).values()
+    expected = networkx.community.modularity(graph, groups) / leiden.reference(stream, len(stream))
+    assert quality.measure(stream, []).ratios[-1] == pytest.approx(expected)
+
+
+def make_stream(events, window=0):
+    src, dst, time, adds = np.array(events).T
+    return streams.Stream("made", src, dst, time, adds == 1, window)
+
+
+@pytest.mark.parametrize("window", [0, 1, 7])
+def test_a_streams_graph_and_edge_changes_match_a_simulation(window):
+    draw = random.Random(window)
+    times = sorted(draw.randrange(100) for _ in range(400))
+    events = [(draw.randrange(5), draw.randrange(5), time, draw.random() < 0.7) for time in times]
+    stream = make_stream(events, window)
+    graph, changes = {}, 0
+    for count, (src, dst, time, adds) in enumerate(events, 1):
+        kept = {pair: last for pair, last in graph.items() if not window or time - last < window}
+        changes += len(graph) - len(kept)
+        graph, pair = kept, (min(src, dst), max(src, dst))
+        if src != dst:
+            changes += (pair in graph) != adds
+            graph.pop(pair, None)
+            graph |= {pair: time} if adds else {}
+        assert sorted((min(edge), max(edge)) for edge in stream.edges_after(count).tolist()) == sorted(graph)
+        assert stream.edge_changes()[count] == changes
+
+
+def test_churn_counts_net_moves_of_present_nodes_in_the_last_fifth():
+    stream = make_stream([(0, node, 0, True) for node in range(1, 101)])
+    moves = [
+        *((1, node, 1) for node in range(5)),
+        (80, 0, 2),  # Before the last fifth.
+        (81, 1, 2),  # Undone before the next snapshot.
+        (85, 2, 2),  # Counts.
+        (85, 85, 1),  # An arrival.
+        (90, 1, 1),
+        (91, 2, 1),  # Counts.
+        (100, 3, 2),  # Counts.
+        (100, 4, 0),  # A departure.
+    ]
+    assert quality.churn(stream, engine.Moves(*np.array(moves).T), step=10) == 3 / 20
+
+
+def test_a_partition_of_another_graph_is_not_scored():
+    with pytest.raises(BenchError, match="node 2 has edges but no community"):
+        quality.modularity(np.array([[0, 1], [1, 2]]), np.array([1, 1, 0]))
+
+
+@pytest.mark.parametrize(
+    ("name", "seconds", "modularity", "misses"),
+    [
+        ("com-dblp", 3, 0.49, 0),
+        ("com-dblp", 3.1, 0.49, 1),
+        ("com-dblp", 3.1, 0.48, 2),
+        ("polblogs", 9, 0.48, 1),
+    ],
+)
+def test_the_benchmark_reports_each_missed_target(name, seconds, modularity, misses):
+    result = speed.Comparison(name, seconds, 0, modularity, leiden.Result(seconds=1, modularity=0.5))
+    assert len(result.misses()) == misses
