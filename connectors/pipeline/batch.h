@@ -27,6 +27,10 @@ struct batch {
     struct batch_text *text;
 };
 
+struct batch *batch_create(void); /* NULL if memory is short. */
+void batch_destroy(struct batch *batch);
+void batch_clear(struct batch *batch);
+
 /* True once it holds enough items or text to be passed on. */
 bool batch_is_full(const struct batch *batch);
 

@@ -1,0 +1,264 @@
+/* The engine's thread: applies batches and decides when to commit. It starts and ends the other two. */
+#include "pipeline/stages.h"
+
+#include "support/error.h"
+
+enum { WAITING_BYTES_MAX = 8 << 20, REPORT_INTERVAL_US = 200 * 1000 };
+
+struct driver {
+    struct stages *stages;
+    const struct pipeline *pipeline;
+    struct buffer rejects;
+    bool uncommitted; /* Items were consumed since the last take. */
+    bool backlog;     /* The last batch was full, so more input is likely on its way. */
+    int64_t next_commit_us, next_report_us;
+    double progress;
+};
+
+enum step { STEP_APPLY, STEP_COMMIT, STEP_REPORT, STEP_END };
+
+/* ---- Applying ---- */
+
+static void consume(struct driver *driver, const struct batch *batch, size_t first, size_t end)
+{
+    if (first == end) return;
+    driver->pipeline->source.consumed(driver->pipeline->source.context, batch, first, end);
+    driver->uncommitted = true;
+}
+
+static enum accrete_status refuse(struct driver *driver, const struct batch *batch, size_t index,
+                                  enum accrete_status reason, const char *cause, struct accrete_error *error)
+{
+    const struct pipeline_source *source = &driver->pipeline->source;
+    const size_t earlier_rejects = driver->rejects.length;
+    const enum accrete_status status =
+        source->refused(source->context, batch, index, reason, cause, &driver->rejects, error);
+    if (status != ACCRETE_OK) {
+        driver->rejects.length = earlier_rejects;
+        return status;
+    }
+    if (driver->rejects.failed) return error_no_memory(error);
+    consume(driver, batch, index, index + 1);
+    return ACCRETE_OK;
+}
+
+/* Apply items first to end − 1, none of which is a fault. */
+static enum accrete_status apply_events(struct driver *driver, const struct batch *batch, size_t first,
+                                        size_t end, struct accrete_error *error)
+{
+    while (first < end) {
+        struct accrete_error cause;
+        size_t applied = 0;
+        const enum accrete_status status =
+            accrete_apply(driver->pipeline->engine, batch->events + first, end - first, &applied, &cause);
+        const bool refused =
+            status == ACCRETE_BAD_INPUT || status == ACCRETE_TOO_LATE || status == ACCRETE_NO_CLOCK;
+        if (status != ACCRETE_OK && !refused) {
+            driver->uncommitted = false; /* The engine stopped half-way through an event. */
+            return error_set(error, status, "%s", cause.message);
+        }
+        consume(driver, batch, first, first + applied);
+        first += applied;
+        if (refused) TRY(refuse(driver, batch, first++, status, cause.message, error));
+    }
+    return ACCRETE_OK;
+}
+
+static enum accrete_status apply_batch(struct driver *driver, const struct batch *batch,
+                                       struct accrete_error *error)
+{
+    size_t first = 0;
+    for (size_t faults = 0; faults < batch->fault_count; faults++) {
+        size_t fault = first;
+        while (batch->faults[fault].cause == NULL) fault++;
+        TRY(apply_events(driver, batch, first, fault, error));
+        TRY(refuse(driver, batch, fault, ACCRETE_BAD_INPUT, batch->faults[fault].cause, error));
+        first = fault + 1;
+    }
+    return apply_events(driver, batch, first, batch->count, error);
+}
+
+static enum accrete_status apply_next_batch(struct driver *driver, struct accrete_error *error)
+{
+    struct stages *stages = driver->stages;
+    const struct batch *batch = stages->batches[stages->emptied % QUEUED_BATCHES];
+    TRY(apply_batch(driver, batch, error));
+    driver->backlog = batch_is_full(batch);
+    driver->progress = batch->progress;
+    stages_lock(stages);
+    stages->emptied++;
+    stages_announce(stages);
+    return ACCRETE_OK;
+}
+
+/* ---- Committing ---- */
+
+/* Wait for the writer and hand it all that was consumed. If it has failed, its own result says why. */
+static enum accrete_status commit(struct driver *driver, struct accrete_error *error)
+{
+    struct stages *stages = driver->stages;
+    driver->uncommitted = false;
+    stages_lock(stages);
+    while (stages->writing && !stages->writer.done) stages_wait(stages);
+    const bool writer_failed = stages->writer.done;
+    stages_unlock(stages);
+    if (writer_failed) return ACCRETE_OK;
+
+    const struct pipeline *pipeline = driver->pipeline;
+    struct parcel *parcel = &stages->parcel;
+    TRY(accrete_take(pipeline->engine, parcel->commit, error));
+    parcel->seq = accrete_stats(pipeline->engine).changes;
+    parcel->position.length = 0;
+    pipeline->source.position(pipeline->source.context, &parcel->position);
+    if (parcel->position.failed) return error_no_memory(error);
+    const struct buffer spare = parcel->rejects;
+    parcel->rejects = driver->rejects;
+    driver->rejects = spare;
+    driver->rejects.length = 0;
+
+    driver->next_commit_us = monotonic_us() + INT64_C(1000) * pipeline->commit_interval_ms;
+    stages_lock(stages);
+    stages->writing = true;
+    stages_announce(stages);
+    return ACCRETE_OK;
+}
+
+/* ---- Choosing what to do next ---- */
+
+static bool holds_too_much(const struct driver *driver)
+{
+    return accrete_waiting_bytes(driver->pipeline->engine) + driver->rejects.length > WAITING_BYTES_MAX;
+}
+
+/* Called with the lock held. */
+static enum step await_step(const struct driver *driver)
+{
+    struct stages *stages = driver->stages;
+    for (;;) {
+        const int64_t now_us = monotonic_us();
+        const bool has_batch = stages->filled > stages->emptied;
+        const bool can_commit = driver->uncommitted && !stages->writing;
+        const bool commit_is_due = (!has_batch && !driver->backlog) || now_us >= driver->next_commit_us;
+        if (stages->writer.done || (stages->reader.done && !has_batch)) return STEP_END;
+        if ((can_commit && commit_is_due) || (driver->uncommitted && holds_too_much(driver)))
+            return STEP_COMMIT;
+        if (now_us >= driver->next_report_us) return STEP_REPORT;
+        if (has_batch) return STEP_APPLY;
+
+        const bool commit_is_next = can_commit && driver->next_commit_us < driver->next_report_us;
+        (void)stages_wait_until(stages, commit_is_next ? driver->next_commit_us : driver->next_report_us);
+    }
+}
+
+static void report(struct driver *driver)
+{
+    const struct pipeline *pipeline = driver->pipeline;
+    if (pipeline->report != NULL) {
+        const struct accrete_stats stats = accrete_stats(pipeline->engine);
+        pipeline->report(pipeline->report_context, &stats, driver->progress);
+    }
+    driver->next_report_us = monotonic_us() + REPORT_INTERVAL_US;
+}
+
+static enum accrete_status take_steps(struct driver *driver, struct accrete_error *error)
+{
+    for (;;) {
+        stages_lock(driver->stages);
+        const enum step step = await_step(driver);
+        stages_unlock(driver->stages);
+        switch (step) {
+        case STEP_APPLY:
+            TRY(apply_next_batch(driver, error));
+            break;
+        case STEP_COMMIT:
+            TRY(commit(driver, error));
+            break;
+        case STEP_REPORT:
+            report(driver);
+            break;
+        case STEP_END:
+            return ACCRETE_OK;
+        }
+    }
+}
+
+static enum accrete_status drive(struct stages *stages, struct accrete_error *error)
+{
+    struct driver driver = {.stages = stages,
+                            .pipeline = stages->pipeline,
+                            .next_report_us = monotonic_us() + REPORT_INTERVAL_US,
+                            .progress = -1};
+    enum accrete_status status = take_steps(&driver, error);
+    if (driver.uncommitted) {
+        const enum accrete_status committed = commit(&driver, error);
+        if (committed != ACCRETE_OK) status = committed;
+    }
+    buffer_free(&driver.rejects);
+    return status;
+}
+
+/* ---- Starting and ending ---- */
+
+static enum accrete_status start_thread(pthread_t *thread, void *(*function)(void *), struct stages *stages,
+                                        struct accrete_error *error)
+{
+    const int code = pthread_create(thread, NULL, function, stages);
+    return code == 0 ? ACCRETE_OK
+                     : error_set(error, ACCRETE_FAILED, "cannot start a thread: %s", strerror(code));
+}
+
+static enum accrete_status result_of(const struct stage_result *stage, struct accrete_error *error)
+{
+    if (stage->status != ACCRETE_OK) *error = stage->error;
+    return stage->status;
+}
+
+static enum accrete_status run_threads(struct stages *stages, struct accrete_error *error)
+{
+    pthread_t writer;
+    pthread_t reader;
+    TRY(start_thread(&writer, writer_main, stages, error));
+    enum accrete_status status = start_thread(&reader, reader_main, stages, error);
+    const bool reading = status == ACCRETE_OK;
+    if (reading) status = drive(stages, error);
+
+    stages_lock(stages);
+    stages->closing = true;
+    stages_announce(stages);
+    if (reading) (void)pthread_join(reader, NULL);
+    (void)pthread_join(writer, NULL);
+
+    /* The stage furthest downstream failed at the earliest point of the input. */
+    TRY(result_of(&stages->writer, error));
+    return status != ACCRETE_OK ? status : result_of(&stages->reader, error);
+}
+
+enum accrete_status pipeline_run(const struct pipeline *pipeline, struct accrete_error *error)
+{
+    struct stages stages = {
+        .pipeline = pipeline, .parcel.commit = accrete_commit_create(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    bool allocated = stages.parcel.commit != NULL;
+    for (size_t i = 0; allocated && i < QUEUED_BATCHES; i++) {
+        stages.batches[i] = batch_create();
+        allocated = stages.batches[i] != NULL;
+    }
+    pthread_condattr_t steady;
+    (void)pthread_condattr_init(&steady);
+    (void)pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
+    (void)pthread_cond_init(&stages.changed, &steady);
+    (void)pthread_condattr_destroy(&steady);
+
+    enum accrete_status status = ACCRETE_OK;
+    if (allocated)
+        status = run_threads(&stages, error);
+    else
+        status = error_no_memory(error);
+
+    (void)pthread_cond_destroy(&stages.changed);
+    (void)pthread_mutex_destroy(&stages.lock);
+    for (size_t i = 0; i < QUEUED_BATCHES; i++) batch_destroy(stages.batches[i]);
+    accrete_commit_destroy(stages.parcel.commit);
+    buffer_free(&stages.parcel.position);
+    buffer_free(&stages.parcel.rejects);
+    return status;
+}
