@@ -42,11 +42,11 @@ struct options {
 
 struct command;
 
-/* Read `arguments` (those after the command's name), then the environment, then the config file. When it
- * returns OK, every option that *command requires is there. It may change *command from the engine's
+/* Read `arguments` (those after the command's name, ending with NULL), the environment and the config file.
+ * On OK, every option that *command requires is there. It may change *command from the engine's
  * `replay` to the one that sends. Call options_free whatever it returns. */
-enum accrete_status options_read(struct options *options, const struct command **command, int count,
-                                 char **arguments, struct accrete_error *error);
+enum accrete_status options_read(struct options *options, const struct command **command, char **arguments,
+                                 struct accrete_error *error);
 void options_free(struct options *options);
 
 /* `base`, with the engine options that were given put over it. */

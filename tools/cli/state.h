@@ -18,6 +18,9 @@ enum accrete_status state_open(struct state *state, const struct options *option
 enum accrete_status state_load(struct state *state, const struct options *options,
                                struct accrete_error *error);
 
+/* The settings of a used store, or else the defaults. */
+struct accrete_settings state_settings(const struct state *state);
+
 void state_close(struct state *state);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <stdatomic.h>
 
-/* From now on the first of those signals sets the returned flag, and a second one ends the process at
- * once. Every call returns the same flag. */
+/* From now on the first of those signals sets the returned flag, and one that comes half a second
+ * later or more ends the process at once. Every call returns the same flag. */
 const atomic_bool *stop_on_signals(void);
 
 #endif

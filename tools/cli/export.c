@@ -1,0 +1,122 @@
+/* `accrete export`: a store's members or edges as CSV, or its changes as JSON Lines. */
+#include "codec/decimal.h"
+#include "commands.h"
+#include "output.h"
+#include "state.h"
+#include "support/error.h"
+
+struct table {
+    struct buffer pending;
+    enum accrete_status status;
+    struct accrete_error *error;
+};
+
+/* Beyond what RFC 4180 demands, this quotes what readers of traces would trim or take for a comment. */
+static bool needs_quotes(struct accrete_text id)
+{
+    if (strchr(" #%", id.bytes[0]) != NULL || id.bytes[id.length - 1] == ' ') return true;
+    for (size_t i = 0; i < id.length; i++)
+        if (id.bytes[i] == ',' || id.bytes[i] == '"' || (unsigned char)id.bytes[i] < ' ') return true;
+    return false;
+}
+
+static void put_id(struct buffer *out, struct accrete_text id)
+{
+    if (needs_quotes(id)) {
+        buffer_append(out, "\"", 1);
+        for (size_t i = 0; i < id.length; i++) {
+            if (id.bytes[i] == '"') buffer_append(out, "\"", 1);
+            buffer_append(out, id.bytes + i, 1);
+        }
+        buffer_append(out, "\"", 1);
+    } else {
+        buffer_append(out, id.bytes, id.length);
+    }
+    buffer_append(out, ",", 1);
+}
+
+static bool end_row(struct table *table, const char *number, size_t length)
+{
+    buffer_append(&table->pending, number, length);
+    buffer_append(&table->pending, "\n", 1);
+    table->status = output_flush_if_full(&table->pending, table->error);
+    return table->status == ACCRETE_OK;
+}
+
+static bool put_member(void *context, const struct accrete_node *node)
+{
+    struct table *table = context;
+    if (node->community == 0) return true;
+    char number[DECIMAL_MAX];
+    put_id(&table->pending, node->id);
+    return end_row(table, number, decimal_write_whole(number, node->community));
+}
+
+static bool put_edge(void *context, const struct accrete_edge *edge)
+{
+    struct table *table = context;
+    char number[DECIMAL_MAX];
+    put_id(&table->pending, edge->src);
+    put_id(&table->pending, edge->dst);
+    return end_row(table, number, decimal_write_millionths(number, edge->weight));
+}
+
+static enum accrete_status export_table(struct state *state, const struct options *options, bool members,
+                                        struct accrete_error *error)
+{
+    TRY(state_load(state, options, error));
+    /* A slow reader of stdout must not keep the store's writer from reusing its pages. */
+    accrete_store_close(state->store);
+    state->store = NULL;
+
+    struct table table = {.error = error};
+    const char *header = members ? "node,community\n" : "src,dst,weight\n";
+    buffer_append(&table.pending, header, strlen(header));
+    if (members)
+        accrete_each_node(state->engine, put_member, &table);
+    else
+        accrete_each_edge(state->engine, put_edge, &table);
+    if (table.status == ACCRETE_OK) table.status = output_flush(&table.pending, error);
+    buffer_free(&table.pending);
+    return table.status;
+}
+
+static enum accrete_status export_changes(struct accrete_store *store, const struct change_filter *filter,
+                                          struct accrete_error *error)
+{
+    struct change_printer printer;
+    enum accrete_status status = change_printer_open(&printer, filter, error);
+    if (status == ACCRETE_OK)
+        status = accrete_store_each_change(store, (uint64_t)filter->after_seq, change_printer_print, &printer,
+                                           error);
+    if (status == ACCRETE_OK) status = output_flush(&printer.pending, error);
+    change_printer_close(&printer);
+    return status;
+}
+
+static bool is_filtered(const struct change_filter *filter)
+{
+    return filter->types != 0 || filter->community != 0 || filter->node != NULL || filter->min_size != 0 ||
+           filter->after_seq != 0;
+}
+
+enum accrete_status command_export(const struct options *options, struct accrete_error *error)
+{
+    const bool members = strcmp(options->operand, "members") == 0;
+    const bool changes = strcmp(options->operand, "changes") == 0;
+    if (!members && !changes && strcmp(options->operand, "edges") != 0)
+        return error_set(error, ACCRETE_BAD_SETTING, "export expects members, edges or changes, not %s",
+                         quote(text_of(options->operand)).text);
+    if (!changes && is_filtered(&options->filter))
+        return error_set(error, ACCRETE_BAD_SETTING,
+                         "--type, --community, --node, --min-size and --after-seq filter changes, not %s",
+                         options->operand);
+
+    struct state state;
+    enum accrete_status status = state_open(&state, options, ACCRETE_READ, error);
+    if (status == ACCRETE_OK)
+        status = changes ? export_changes(state.store, &options->filter, error)
+                         : export_table(&state, options, members, error);
+    state_close(&state);
+    return status;
+}

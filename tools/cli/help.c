@@ -1,0 +1,139 @@
+/* Laying out the help texts and the reference page. */
+#include "help.h"
+
+#include "commands.h"
+#include "option_table.h"
+
+#include <stdio.h>
+
+enum { HELP_COLUMN = 34, LINE_COLUMNS = 100, TEXT_BYTES = 512 };
+
+static const char reference_introduction[] =
+    "# Options\n\n"
+    "<!-- Generated: accrete help options > docs/options.md -->\n\n"
+    "An option can come from a flag, a variable or a config file, in that order of precedence.\n\n"
+    "| Source | Option | Switch | librdkafka property |\n"
+    "|---|---|---|---|\n"
+    "| Flag | `--time-scale 6h` or `--time-scale=6h` | `--directed` or `--directed=false` | "
+    "`-X sasl.username=ann` |\n"
+    "| Variable | `ACCRETE_TIME_SCALE=6h` | `ACCRETE_DIRECTED=true` | `ACCRETE_X_SASL_USERNAME=ann` |\n"
+    "| `--config FILE` | `time-scale = 6h` | `directed = true` | `sasl.username = ann` under `[librdkafka]` "
+    "|\n\n"
+    "- A command ignores the variables and config lines that are meant for other commands. It refuses such\n"
+    "  a flag, and any flag or config line with an unknown name. An empty variable counts as unset.\n"
+    "- The config file is INI, with options at the top or under `[accrete]`. A comment is a line that "
+    "starts\n"
+    "  with `#` or `;`, or the rest of a line after a space and `;`. Values take no quotes. A line holds at\n"
+    "  most 16,384 bytes.\n"
+    "- Other users of a machine can see flags, so put passwords in a variable or the config file.\n"
+    "- A duration is a number and a unit (`us`, `ms`, `s`, `m`, `h`, `d` or `w`), such as `1.5h`. A bare\n"
+    "  number is seconds.\n"
+    "- A store remembers its engine options. They are the defaults when it is reopened, and a different\n"
+    "  value is refused.\n";
+
+static struct option_text spelling(const struct option_row *row, const char *separator)
+{
+    struct option_text value = {""};
+    if (row->value_name != NULL)
+        (void)snprintf(value.text, sizeof value.text, "%s", row->value_name);
+    else if (row->choices != NULL)
+        value = option_choices(row, separator);
+    struct option_text shown;
+    (void)snprintf(shown.text, sizeof shown.text, "%s--%.30s%s%.50s",
+                   row->kind == OPTION_PROPERTY ? "-X, " : "", row->name, *value.text != '\0' ? " " : "",
+                   value.text);
+    return shown;
+}
+
+static void print_usage(const struct command *command)
+{
+    printf("accrete %s", command->name);
+    if (command->operand != NULL) printf(" %s", command->operand);
+    for (const struct option_row *row = option_rows; row->name != NULL; row++)
+        if ((row->required & command->bit) != 0) printf(" %s", spelling(row, "|").text);
+    printf(" [OPTIONS]\n");
+}
+
+void help_print_overview(void)
+{
+    printf("Accrete keeps the communities of a changing graph up to date, event by event.\n\n");
+    for (const struct command *command = commands; command->name != NULL; command++) {
+        printf("  ");
+        print_usage(command);
+        printf("      %s\n", command->summary);
+    }
+    printf("\n  accrete COMMAND --help    The options of one command.\n"
+           "  accrete help options      All options, their variables and the config file, as Markdown.\n"
+           "  accrete --version\n\n"
+           "Exit status: 0 success, 1 failure or bad input, 2 wrong usage.\n");
+}
+
+static void print_option(const struct option_row *row)
+{
+    const struct option_text fallback = option_default(row);
+    char text[TEXT_BYTES];
+    if (*fallback.text != '\0')
+        (void)snprintf(text, sizeof text, "%s Default: %s.", row->help, fallback.text);
+    else
+        (void)snprintf(text, sizeof text, "%s", row->help);
+
+    int column = printf("  %-*s", HELP_COLUMN - 2, spelling(row, "|").text);
+    for (const char *word = text; *word != '\0'; word += strspn(word, " ")) {
+        const int length = (int)strcspn(word, " ");
+        if (column + 1 + length > LINE_COLUMNS) column = printf("\n%*s", HELP_COLUMN, "") - 1;
+        column += printf(" %.*s", length, word);
+        word += length;
+    }
+    printf("\n");
+}
+
+void help_print_command(const char *name)
+{
+    unsigned forms = 0;
+    for (const struct command *command = commands; command->name != NULL; command++) {
+        if (strcmp(command->name, name) != 0) continue;
+        forms |= command->bit;
+        printf("Usage: ");
+        print_usage(command);
+        printf("  %s\n", command->summary);
+    }
+    const char *heading = NULL;
+    for (const struct option_row *row = option_rows; row->name != NULL; row++) {
+        if (row->heading != NULL) heading = row->heading;
+        if ((row->commands & forms) == 0) continue;
+        if (heading != NULL) printf("\n%s:\n", heading);
+        heading = NULL;
+        print_option(row);
+    }
+    printf(
+        "\nAn option such as --store can also come from ACCRETE_STORE, or from `store = DIR` in the config "
+        "file.\n");
+}
+
+static void print_takers(const struct option_row *row)
+{
+    const unsigned replays = COMMAND_REPLAY | COMMAND_SEND;
+    const bool both_replays = (row->commands & replays) == replays;
+    const char *separator = "";
+    for (const struct command *command = commands; command->name != NULL; command++) {
+        if ((row->commands & command->bit) == 0 || (both_replays && command->bit == COMMAND_SEND)) continue;
+        printf("%s%s", separator, command->name);
+        if (!both_replays && command->bit == COMMAND_REPLAY) printf(" to the engine");
+        if (command->bit == COMMAND_SEND) printf(" to Kafka");
+        separator = ", ";
+    }
+}
+
+void help_print_reference(void)
+{
+    printf("%s", reference_introduction);
+    for (const struct option_row *row = option_rows; row->name != NULL; row++) {
+        if (row->heading != NULL)
+            printf("\n## %s\n\n| Option | Meaning | Default | Commands |\n|---|---|---|---|\n", row->heading);
+        const struct option_text fallback = option_default(row);
+        const char *tick = *fallback.text != '\0' ? "`" : "";
+        printf("| `%s` | %s | %s%s%s | ", spelling(row, "\\|").text, row->help, tick, fallback.text, tick);
+        print_takers(row);
+        printf(" |\n");
+    }
+}

@@ -1,0 +1,109 @@
+/* The accrete program: finds the command, runs it and turns its result into an exit status. */
+#include "commands.h"
+#include "help.h"
+#include "progress.h"
+#include "support/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { EXIT_USAGE = 2 };
+
+const struct command commands[] = {
+    {COMMAND_RUN, "run", NULL, "The service: read events from Kafka and publish the changes.", command_run},
+    {COMMAND_REPLAY, "replay", "TRACE",
+     "Run a trace (- is stdin) through the engine, and print the changes as JSON Lines.", command_replay},
+    {COMMAND_SEND, "replay", "TRACE", "Send a trace to Kafka.", command_send},
+    {COMMAND_WATCH, "watch", NULL, "Print the published changes as JSON Lines.", command_watch},
+    {COMMAND_QUERY, "query", "stats", "Print a store's counts, modularity and settings as JSON.",
+     command_query},
+    {COMMAND_EXPORT, "export", "members|edges|changes",
+     "Print a store's members or edges as CSV, or its changes as JSON Lines.", command_export},
+    {COMMAND_VERIFY, "verify", NULL, "Recount everything in a store from its edges.", command_verify},
+    {0},
+};
+
+/* If a standard stream is closed, the store's file could get its number, and output would land in the
+ * store. A stand-in that is open in the wrong direction holds the number and still fails when used. */
+static void hold_standard_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0) (void)open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+static bool is_help_flag(const char *argument)
+{
+    return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
+
+static bool asks_for_help(char **arguments)
+{
+    for (; *arguments != NULL && strcmp(*arguments, "--") != 0; arguments++)
+        if (is_help_flag(*arguments)) return true;
+    return false;
+}
+
+static enum accrete_status find_command(const char *name, const struct command **command,
+                                        struct accrete_error *error)
+{
+    for (*command = commands; (*command)->name != NULL; ++*command)
+        if (strcmp((*command)->name, name) == 0) return ACCRETE_OK;
+    return error_set(error, ACCRETE_BAD_SETTING, "expected a command first, not %s (see accrete --help)",
+                     quote((struct accrete_text){name, strcspn(name, "=")}).text);
+}
+
+static enum accrete_status print_help(const char *topic, struct accrete_error *error)
+{
+    const struct command *command = NULL;
+    if (topic == NULL) {
+        help_print_overview();
+    } else if (strcmp(topic, "options") == 0) {
+        help_print_reference();
+    } else {
+        TRY(find_command(topic, &command, error));
+        help_print_command(command->name);
+    }
+    return ACCRETE_OK;
+}
+
+static enum accrete_status dispatch(const char *name, char **arguments, struct accrete_error *error)
+{
+    if (strcmp(name, "--version") == 0) {
+        printf("accrete %s\n", ACCRETE_VERSION);
+        return ACCRETE_OK;
+    }
+    if (is_help_flag(name) || strcmp(name, "help") == 0) return print_help(arguments[0], error);
+    if (asks_for_help(arguments)) return print_help(name, error);
+
+    const struct command *command = NULL;
+    TRY(find_command(name, &command, error));
+    struct options options;
+    enum accrete_status status = options_read(&options, &command, arguments, error);
+    if (status == ACCRETE_OK)
+        status = command->function(&options, error);
+    else if (status == ACCRETE_BAD_SETTING)
+        error_format(error, "%s (see accrete %s --help)", error->message, name);
+    options_free(&options);
+    return status;
+}
+
+int main(int count, char **arguments)
+{
+    hold_standard_streams();
+    /* A closed pipe and a file size limit then show as write errors, which are reported. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+
+    struct accrete_error error = {"expected a command, such as replay or run (see accrete --help)"};
+    enum accrete_status status =
+        count < 2 ? ACCRETE_BAD_SETTING : dispatch(arguments[1], arguments + 2, &error);
+    if (status == ACCRETE_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = error_set(&error, ACCRETE_FAILED, "cannot write to standard output: %s", strerror(errno));
+    if (status == ACCRETE_OK) return EXIT_SUCCESS;
+    note("%s", error.message);
+    return status == ACCRETE_BAD_SETTING ? EXIT_USAGE : EXIT_FAILURE;
+}

@@ -1,0 +1,147 @@
+/* Every option: its name, type, range, commands and help. */
+#include "option_table.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+enum {
+    FOR_ENGINE = COMMAND_RUN | COMMAND_REPLAY,
+    FOR_TRACE = COMMAND_REPLAY | COMMAND_SEND,
+    FOR_KAFKA = COMMAND_RUN | COMMAND_SEND | COMMAND_WATCH,
+    FOR_READERS = COMMAND_QUERY | COMMAND_EXPORT | COMMAND_VERIFY,
+    FOR_FILTERS = COMMAND_WATCH | COMMAND_EXPORT,
+};
+
+#define FIELD(member) offsetof(struct options, member), sizeof((struct options *)NULL)->member
+#define LONGEST_US ((double)ACCRETE_TIME_LIMIT_US)
+#define LARGEST_COUNT 1e18
+
+/* Each list is in the order of its enum. */
+const char *const method_names[] = {"guarded", NULL};
+const char *const repeats_names[] = {"keep", "sum", NULL};
+static const char *const format_names[] = {"protobuf", "json", NULL};
+static const char *const time_from_names[] = {"event", "record", NULL};
+static const char *const type_names[] = {"born", "split", "moved", "merged", "died", NULL};
+static const char *const time_unit_names[] = {"s", "ms", "us", "ns", NULL};
+
+const struct option_row option_rows[] = {
+    {"config", FIELD(config), OPTION_TEXT, FOR_TRACE | FOR_KAFKA | FOR_READERS, .value_name = "FILE",
+     .heading = "General", .help = "Read options from this INI file."},
+    {"store", FIELD(store), OPTION_TEXT, FOR_ENGINE | FOR_READERS, .required = COMMAND_RUN | FOR_READERS,
+     .value_name = "DIR", .help = "The directory that keeps the graph, its communities and their changes."},
+
+    {"method", FIELD(settings.method), OPTION_CHOICE, FOR_ENGINE, .choices = method_names,
+     .heading = "Engine", .help = "How communities are found: attraction proposes, modularity accepts."},
+    {"alpha", FIELD(settings.alpha), OPTION_NUMBER, FOR_ENGINE, .value_name = "NUMBER", .most = 1,
+     .help = "The weight of structure in attraction, from 0 to 1. Growth weighs the rest."},
+    {"time-scale", FIELD(settings.time_scale_us), OPTION_DURATION, FOR_ENGINE, .value_name = "DURATION",
+     .least = 1, .most = LONGEST_US, .help = "The unit of a node's age in the growth term."},
+    {"resolution", FIELD(settings.resolution), OPTION_NUMBER, FOR_ENGINE, .value_name = "NUMBER",
+     .least = 0.001, .most = 1000, .help = "Modularity's resolution. Above 1 gives smaller communities."},
+    {"window", FIELD(settings.window_us), OPTION_DURATION, FOR_ENGINE, .value_name = "DURATION",
+     .most = LONGEST_US, .help = "Expire an edge this long after its last event time; 0 for never."},
+    {"directed", FIELD(settings.directed), OPTION_SWITCH, FOR_ENGINE,
+     .help = "Keep the two directions of a pair apart. The pair weighs their sum."},
+    {"repeats", FIELD(settings.repeats), OPTION_CHOICE, FOR_ENGINE, .choices = repeats_names,
+     .help = "Whether an edge that is added again keeps the latest weight or sums them."},
+    {"unweighted", FIELD(settings.unweighted), OPTION_SWITCH, FOR_ENGINE,
+     .help = "Let every linked pair weigh 1 in the communities."},
+
+    {"columns", FIELD(input.columns), OPTION_TEXT, COMMAND_RUN | FOR_TRACE, .value_name = "LIST",
+     .heading = "Input",
+     .help = "Name columns by position (src,dst,-,time), or map header names or JSON paths "
+             "(src=payer.id,dst=payee.id)."},
+    {"time-unit", FIELD(input.time_unit_ns), OPTION_TIME_UNIT, COMMAND_RUN | FOR_TRACE,
+     .choices = time_unit_names, .unset = "s", .help = "The unit of times that are written as numbers."},
+    {"sort", FIELD(sort), OPTION_SWITCH, FOR_TRACE,
+     .help = "Read the whole trace first, and replay it in order of time."},
+    {"skip-bad", FIELD(skip_bad), OPTION_SWITCH, FOR_TRACE,
+     .help = "Count bad lines and go on, instead of stopping at the first."},
+    {"append", FIELD(append), OPTION_SWITCH, COMMAND_REPLAY,
+     .help = "Add input to a store that has consumed something else."},
+    {"speed", FIELD(speed), OPTION_NUMBER, FOR_TRACE, .value_name = "FACTOR", .most = 1e12,
+     .help = "Pace by event time: 60 plays a minute each second. 0 is as fast as possible."},
+
+    {"brokers", FIELD(kafka.brokers), OPTION_TEXT, FOR_KAFKA, .required = FOR_KAFKA, .value_name = "LIST",
+     .heading = "Kafka", .help = "Bootstrap brokers, as host:port with commas between."},
+    {"input-topic", FIELD(kafka.input_topic), OPTION_TEXT, COMMAND_RUN | COMMAND_SEND,
+     .required = COMMAND_RUN | COMMAND_SEND, .value_name = "TOPIC", .help = "The topic of events."},
+    {"output-topic", FIELD(kafka.output_topic), OPTION_TEXT, COMMAND_RUN | COMMAND_WATCH,
+     .required = COMMAND_RUN | COMMAND_WATCH, .value_name = "TOPIC", .help = "The topic of changes."},
+    {"dead-letter-topic", FIELD(kafka.dead_letter_topic), OPTION_TEXT, COMMAND_RUN, .value_name = "TOPIC",
+     .unset = "OUTPUT-TOPIC.dead-letters", .help = "The topic for input that is turned away."},
+    {"group", FIELD(kafka.group), OPTION_TEXT, COMMAND_RUN, .value_name = "NAME",
+     .unset = "accrete.OUTPUT-TOPIC", .help = "The consumer group that input offsets are committed to."},
+    {"kafka-property", FIELD(kafka.property_count), OPTION_PROPERTY, FOR_KAFKA, .value_name = "KEY=VALUE",
+     .help = "Set a librdkafka property, such as those for TLS and SASL. May be repeated."},
+    {"output-format", FIELD(kafka.output_format), OPTION_CHOICE, COMMAND_RUN, .choices = format_names,
+     .help = "The encoding of published changes."},
+    {"input-format", FIELD(kafka.input_format), OPTION_CHOICE, COMMAND_SEND, .choices = format_names,
+     .help = "The encoding of the events that are sent."},
+    {"partitions", FIELD(kafka.partitions), OPTION_COUNT, COMMAND_SEND, .value_name = "N", .least = 1,
+     .most = 10000, .help = "Partitions of the input topic, if it has to be created."},
+    {"batch", FIELD(kafka.batch_events), OPTION_COUNT, COMMAND_SEND, .value_name = "N", .least = 1,
+     .most = 10000, .help = "The most events in one record."},
+    {"time-from", FIELD(kafka.time_from), OPTION_CHOICE, COMMAND_RUN, .choices = time_from_names,
+     .help = "Take times from the events, or from the timestamps of their Kafka records."},
+    {"max-skew", FIELD(kafka.max_skew_us), OPTION_DURATION, COMMAND_RUN, .value_name = "DURATION",
+     .most = LONGEST_US, .help = "Turn away an event that is further than this past its record's timestamp."},
+    {"connect-timeout", FIELD(kafka.connect_timeout_us), OPTION_DURATION, FOR_KAFKA, .value_name = "DURATION",
+     .least = 1e3, .most = 3600e6, .help = "How long to wait for a first answer from the brokers."},
+    {"exit-at-end", FIELD(kafka.exit_at_end), OPTION_SWITCH, COMMAND_RUN | COMMAND_WATCH,
+     .help = "Exit at the end of the topic, instead of waiting for more."},
+
+    {"quiet", FIELD(quiet), OPTION_SWITCH, FOR_TRACE, .heading = "Printed changes",
+     .help = "Print no changes."},
+    {"type", FIELD(filter.types), OPTION_CHOICES, FOR_FILTERS, .value_name = "LIST", .choices = type_names,
+     .help = "Only changes of these types, with commas between: born, split, moved, merged, died."},
+    {"community", FIELD(filter.community), OPTION_COUNT, FOR_FILTERS, .value_name = "ID", .least = 1,
+     .most = LARGEST_COUNT, .unset = "", .help = "Only changes that name this community in any field."},
+    {"node", FIELD(filter.node), OPTION_TEXT, FOR_FILTERS, .value_name = "ID",
+     .help = "Only changes that move this node."},
+    {"min-size", FIELD(filter.min_size), OPTION_COUNT, FOR_FILTERS, .value_name = "N", .most = LARGEST_COUNT,
+     .unset = "", .help = "Only changes with a size of at least N, and moves of at least N nodes."},
+    {"after-seq", FIELD(filter.after_seq), OPTION_COUNT, FOR_FILTERS, .value_name = "N",
+     .most = LARGEST_COUNT, .unset = "", .help = "Only changes whose seq is above N."},
+    {0},
+};
+
+_Static_assert(sizeof option_rows / sizeof *option_rows <= OPTION_ROWS_MAX, "options.given is too narrow");
+
+struct options option_defaults(void)
+{
+    return (struct options){.settings = accrete_default_settings(),
+                            .kafka = {.output_format = RECORD_PROTOBUF,
+                                      .input_format = RECORD_PROTOBUF,
+                                      .partitions = 1,
+                                      .batch_events = 1,
+                                      .time_from = KAFKA_TIME_FROM_EVENT,
+                                      .max_skew_us = 3600 * ACCRETE_MILLION,
+                                      .connect_timeout_us = 10 * ACCRETE_MILLION}};
+}
+
+const struct option_row *option_find(struct accrete_text name)
+{
+    for (const struct option_row *row = option_rows; row->name != NULL; row++)
+        if (text_equal(name, text_of(row->name))) return row;
+    return NULL;
+}
+
+struct option_text option_variable(const struct option_row *row)
+{
+    struct option_text variable;
+    (void)snprintf(variable.text, sizeof variable.text, "ACCRETE_%s", row->name);
+    for (char *c = variable.text; *c != '\0'; c++) *c = (char)(*c == '-' ? '_' : toupper((unsigned char)*c));
+    return variable;
+}
+
+struct accrete_settings options_settings(const struct options *options, struct accrete_settings base)
+{
+    struct options merged = {.settings = base};
+    for (size_t i = 0; option_rows[i].name != NULL; i++) {
+        const struct option_row *row = &option_rows[i];
+        if ((options->given >> i) & 1U)
+            memcpy((char *)&merged + row->offset, (const char *)options + row->offset, row->size);
+    }
+    return merged.settings;
+}

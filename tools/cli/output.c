@@ -1,0 +1,80 @@
+/* Writing to stdout, and filtering and printing changes. */
+#include "output.h"
+
+#include "support/error.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum { FLUSH_BYTES = 128 * 1024 };
+
+enum accrete_status output_flush(struct buffer *pending, struct accrete_error *error)
+{
+    if (pending->failed) return error_no_memory(error);
+    const size_t length = pending->length;
+    pending->length = 0;
+    for (size_t done = 0; done < length;) {
+        const ssize_t written = write(STDOUT_FILENO, pending->bytes + done, length - done);
+        if (written >= 0) {
+            done += (size_t)written;
+        } else if (errno == EAGAIN) { /* The parent process left the pipe non-blocking. */
+            (void)poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return error_set(error, ACCRETE_FAILED, "cannot write to standard output: %s", strerror(errno));
+        }
+    }
+    return ACCRETE_OK;
+}
+
+enum accrete_status output_flush_if_full(struct buffer *pending, struct accrete_error *error)
+{
+    return pending->length < FLUSH_BYTES && !pending->failed ? ACCRETE_OK : output_flush(pending, error);
+}
+
+static bool names_community(const struct accrete_change *change, uint64_t id)
+{
+    for (size_t i = 0; i < change->part_count; i++)
+        if (change->parts[i] == id) return true;
+    return change->community == id || change->into == id || change->from == id || change->to == id;
+}
+
+static bool moves_node(const struct accrete_change *change, struct accrete_text id)
+{
+    for (size_t i = 0; i < change->node_count; i++)
+        if (text_equal(change->nodes[i], id)) return true;
+    return false;
+}
+
+static bool is_wanted(const struct change_filter *filter, const struct accrete_change *change)
+{
+    const uint64_t size = change->type == ACCRETE_MOVED ? change->node_count : change->size;
+    return change->seq > (uint64_t)filter->after_seq && size >= (uint64_t)filter->min_size &&
+           (filter->types == 0 || (filter->types & (1U << (unsigned)change->type)) != 0) &&
+           (filter->community == 0 || names_community(change, (uint64_t)filter->community)) &&
+           (filter->node == NULL || moves_node(change, text_of(filter->node)));
+}
+
+enum accrete_status change_printer_open(struct change_printer *printer, const struct change_filter *filter,
+                                        struct accrete_error *error)
+{
+    *printer = (struct change_printer){.encoder = record_encoder_create(RECORD_JSON)};
+    if (filter != NULL) printer->filter = *filter;
+    return printer->encoder != NULL ? ACCRETE_OK : error_no_memory(error);
+}
+
+void change_printer_close(struct change_printer *printer)
+{
+    if (printer->encoder != NULL) record_encoder_destroy(printer->encoder);
+    buffer_free(&printer->pending);
+}
+
+enum accrete_status change_printer_print(void *context, const struct accrete_change *change,
+                                         struct accrete_error *error)
+{
+    struct change_printer *printer = context;
+    if (!is_wanted(&printer->filter, change)) return ACCRETE_OK;
+    record_encode_change(printer->encoder, change, &printer->pending);
+    buffer_append(&printer->pending, "\n", 1);
+    return output_flush_if_full(&printer->pending, error);
+}

@@ -1,0 +1,177 @@
+/* `accrete replay` through the engine: a trace is the pipeline's source, and stdout its sink. */
+#include "commands.h"
+#include "output.h"
+#include "pace.h"
+#include "pipeline/pipeline.h"
+#include "progress.h"
+#include "resume.h"
+#include "state.h"
+#include "stop.h"
+#include "support/error.h"
+
+#include <inttypes.h>
+
+enum { COMMIT_INTERVAL_MS = 200, PATIENCE_MS = 100, SKIPS_SHOWN = 10, CACHE_LINE = 64 };
+
+/* Each thread writes its own part for every event, so the parts keep to separate cache lines. */
+struct replay {
+    const struct options *options;
+    struct state state;
+
+    /* The reading thread's. */
+    _Alignas(CACHE_LINE) struct trace *trace;
+    struct pace pace;
+    struct trace_entry entry;
+    bool holding; /* `entry` was read but is not yet due. */
+
+    /* The engine thread's. */
+    _Alignas(CACHE_LINE) struct trace_position position;
+    uint64_t skipped; /* In this run. */
+
+    /* The writing thread's. */
+    _Alignas(CACHE_LINE) struct change_printer printer;
+    uint64_t printed_seq;
+};
+
+static const char *input_name(const struct options *options)
+{
+    return strcmp(options->operand, "-") == 0 ? "stdin" : options->operand;
+}
+
+static enum accrete_status fill(void *context, struct batch *batch, bool *finished,
+                                struct accrete_error *error)
+{
+    struct replay *replay = context;
+    struct trace_entry *entry = &replay->entry;
+    while (!batch_is_full(batch)) {
+        const int patience_ms = batch->count == 0 ? PATIENCE_MS : 0;
+        if (!replay->holding) TRY(trace_next(replay->trace, patience_ms, entry, error));
+        *finished = entry->step == TRACE_END;
+        if (entry->step != TRACE_ITEM) break;
+        replay->holding =
+            entry->item.fault == NULL && !pace_is_due(&replay->pace, entry->item.event.time_us, patience_ms);
+        if (replay->holding) break;
+        const struct batch_origin origin = {entry->line, item_digest(&entry->item)};
+        if (!batch_add(batch, &entry->item, origin, (struct accrete_text){0})) return error_no_memory(error);
+    }
+    batch->progress = trace_progress(replay->trace);
+    return ACCRETE_OK;
+}
+
+static const char *advice(const struct replay *replay, enum accrete_status status)
+{
+    const bool stored = replay->state.store != NULL;
+    if (status == ACCRETE_NO_CLOCK) return "--window needs times; --columns can name their column";
+    if (status == ACCRETE_TOO_LATE)
+        return stored ? "replay with --sort into a new store, or pass --skip-bad to drop late edges"
+                      : "replay with --sort, or pass --skip-bad to drop late edges";
+    return stored ? "the store holds all before it; mend the line, or pass --skip-bad"
+                  : "mend the line, or pass --skip-bad";
+}
+
+static enum accrete_status refused(void *context, const struct batch *batch, size_t index,
+                                   enum accrete_status status, const char *cause, struct buffer *rejects,
+                                   struct accrete_error *error)
+{
+    (void)rejects; /* The trace itself still holds the line. */
+    struct replay *replay = context;
+    const char *name = input_name(replay->options);
+    const uint64_t line = batch->origins[index].place;
+    if (!replay->options->skip_bad || status == ACCRETE_NO_CLOCK)
+        return error_set(error, status, "%s:%" PRIu64 ": %s (%s)", name, line, cause, advice(replay, status));
+
+    replay->position.skipped++;
+    if (++replay->skipped <= SKIPS_SHOWN)
+        note("%s:%" PRIu64 ": skipped: %s%s", name, line, cause,
+             status == ACCRETE_TOO_LATE ? " (--sort would keep it)" : "");
+    if (replay->skipped == SKIPS_SHOWN + 1) note("further bad lines are only counted");
+    return ACCRETE_OK;
+}
+
+static void consumed(void *context, const struct batch *batch, size_t first, size_t end)
+{
+    struct replay *replay = context;
+    struct trace_position *position = &replay->position;
+    const bool only_input = position->latest.count == position->all.count;
+    for (size_t i = first; i < end; i++) {
+        fingerprint_extend(&position->all, batch->origins[i].detail);
+        if (!only_input) fingerprint_extend(&position->latest, batch->origins[i].detail);
+    }
+    if (only_input) position->latest = position->all;
+}
+
+static void write_position(void *context, struct buffer *out)
+{
+    const struct replay *replay = context;
+    trace_position_write(&replay->position, out);
+}
+
+static enum accrete_status publish(void *context, const struct pipeline_output *output,
+                                   struct accrete_error *error)
+{
+    struct replay *replay = context;
+    if (replay->options->quiet) return ACCRETE_OK;
+    enum accrete_status status =
+        accrete_commit_each_change(output->commit, change_printer_print, &replay->printer, error);
+    if (status == ACCRETE_OK) status = output_flush(&replay->printer.pending, error);
+    if (status == ACCRETE_OK)
+        replay->printed_seq = output->seq;
+    else if (replay->state.store != NULL)
+        error_format(error,
+                     "%s (the store is whole; `accrete export changes --after-seq %" PRIu64 "` has the rest)",
+                     error->message, replay->printed_seq);
+    return status;
+}
+
+/* Find where to go on in a store that may have been used. A refusal leaves it as it was. */
+static enum accrete_status resume(struct replay *replay, const atomic_bool *stop, struct accrete_error *error)
+{
+    const struct options *options = replay->options;
+    TRY(resume_trace(&replay->trace, &replay->position, options, stop, error));
+    const struct accrete_store_state stored = accrete_store_state(replay->state.store);
+    if (replay->position.latest.count > 0 && !atomic_load(stop))
+        note("resuming %s after %" PRIu64 " records and change %" PRIu64, options->operand,
+             replay->position.latest.count, stored.seq);
+    replay->printed_seq = stored.seq;
+    /* What a killed run did not print is not printed now: stdout cannot say how much of it arrived. */
+    accrete_store_release(replay->state.store, stored.commit);
+    return ACCRETE_OK;
+}
+
+static enum accrete_status run(struct replay *replay, struct accrete_error *error)
+{
+    const struct options *options = replay->options;
+    /* First, so that a wrong path leaves no store behind. */
+    TRY(trace_open(options->operand, &options->input, options->sort, &replay->trace, error));
+    const atomic_bool *stop = stop_on_signals();
+    TRY(change_printer_open(&replay->printer, NULL, error));
+    TRY(state_open(&replay->state, options, ACCRETE_WRITE, error));
+    struct accrete_store *store = replay->state.store;
+    if (store != NULL) TRY(trace_position_read(store, options->store, &replay->position, error));
+    TRY(state_load(&replay->state, options, error));
+    if (store != NULL) TRY(resume(replay, stop, error));
+
+    struct progress progress = progress_start(replay->state.engine, !options->quiet);
+    const struct pipeline pipeline = {.engine = replay->state.engine,
+                                      .store = store,
+                                      .source = {replay, fill, refused, consumed, write_position},
+                                      .sink = {replay, publish},
+                                      .commit_interval_ms = COMMIT_INTERVAL_MS,
+                                      .stop = stop,
+                                      .report = progress_report,
+                                      .report_context = &progress};
+    TRY(pipeline_run(&pipeline, error));
+    if (replay->entry.step != TRACE_END) note("stopped before the end of %s", input_name(options));
+    progress_summary(&progress, replay->state.engine, replay->skipped, "skipped");
+    return ACCRETE_OK;
+}
+
+enum accrete_status command_replay(const struct options *options, struct accrete_error *error)
+{
+    struct replay replay = {.options = options, .pace.speed = options->speed};
+    const enum accrete_status status = run(&replay, error);
+    state_close(&replay.state);
+    change_printer_close(&replay.printer);
+    if (replay.trace != NULL) trace_close(replay.trace);
+    return status;
+}
