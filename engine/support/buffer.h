@@ -26,6 +26,12 @@ struct cursor {
 bool buffer_grow(struct buffer *buffer, size_t extra);
 void buffer_free(struct buffer *buffer);
 
+static inline void buffer_clear(struct buffer *buffer)
+{
+    buffer->length = 0;
+    buffer->failed = false;
+}
+
 /* Make room for `extra` more bytes after `length`. */
 static inline bool buffer_reserve(struct buffer *buffer, size_t extra)
 {
@@ -51,6 +57,19 @@ static inline void buffer_put_number(struct buffer *buffer, uint64_t number)
 {
     if (!buffer_reserve(buffer, VARINT_MAX)) return;
     buffer->length = (size_t)(varint_write(buffer->bytes + buffer->length, number) - buffer->bytes);
+}
+
+/* The bytes of a double in reverse, so that the zeros that end a short mantissa take no room. */
+static inline uint64_t real_to_number(double real)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &real, sizeof bits);
+    return __builtin_bswap64(bits);
+}
+
+static inline void buffer_put_real(struct buffer *buffer, double real)
+{
+    buffer_put_number(buffer, real_to_number(real));
 }
 
 static inline void buffer_put_text(struct buffer *buffer, struct accrete_text text)
@@ -95,6 +114,14 @@ static inline uint64_t cursor_number(struct cursor *cursor)
     }
     cursor->failed = true;
     return 0;
+}
+
+static inline double cursor_real(struct cursor *cursor)
+{
+    const uint64_t bits = __builtin_bswap64(cursor_number(cursor));
+    double real = 0;
+    memcpy(&real, &bits, sizeof real);
+    return real;
 }
 
 static inline struct accrete_text cursor_text(struct cursor *cursor)

@@ -1,0 +1,49 @@
+/* One pass of Leiden (Traag, Waltman and van Eck, 2019) over a single community, the rest held still.
+ *
+ * Its nodes move, gather into clusters within their labels, and the clusters become the nodes of the next
+ * level, until nothing more gathers. The first clusters are basins: each node joins its strongest attractor.
+ *
+ * Vertices 0 to count − 1 are the level's own. Each one after them stands for a neighbouring community and
+ * never moves. A label is where a vertex belongs: first those communities, then the home one, then new ones.
+ * Link sums are exact and ties go to the lowest number, so the order of a vertex's links does not matter.
+ */
+#ifndef ACCRETE_COMMUNITY_LEIDEN_H
+#define ACCRETE_COMMUNITY_LEIDEN_H
+
+#include "community/tally.h"
+
+struct level {
+    uint32_t count;
+    index_list starts; /* Vertex v has the links from starts[v] up to starts[v + 1]. */
+    index_list targets;
+    real_list weights;
+    real_list strengths;
+    index_list labels; /* Of its own vertices, and then of the neighbouring communities. */
+};
+
+struct leiden {
+    struct memory *memory;
+
+    /* The caller fills these. */
+    struct level level;
+    uint32_t neighbour_count; /* Also the home label. */
+    real_list volumes;        /* By label. */
+    index_list attractors;    /* By vertex; UINT32_MAX for none. */
+    byte_list restless;       /* By vertex: it might gain by moving alone. */
+    double penalty; /* A vertex gains its links to a label, less penalty × its strength × the volume. */
+    double node_margin, group_margin; /* A move must gain this share of the mover's strength. */
+
+    index_list result; /* The final label of each first-level vertex. */
+
+    struct level next;
+    struct tally tally;
+    index_list clusters, cluster_starts, order;
+    real_list cluster_volumes;
+    byte_list alone;
+};
+
+/* Returns the number of vertices and clusters that changed label. If 0, `result` is not filled. */
+size_t leiden_run(struct leiden *leiden);
+void leiden_free(struct leiden *leiden);
+
+#endif

@@ -1,0 +1,119 @@
+#include "community/partition.h"
+
+void partition_init(struct partition *partition, struct graph *graph)
+{
+    partition->memory = graph->memory;
+    partition->graph = graph;
+    list_extend(partition->memory, partition->groups, (size_t)1);
+    partition_put_node(partition, 0);
+}
+
+void partition_free(struct partition *partition)
+{
+    for (size_t group = 0; group < partition->groups.count; group++)
+        list_free(partition->groups.items[group].members);
+    list_free(partition->seats);
+    list_free(partition->members);
+    slots_free(&partition->group_slots);
+    list_free(partition->groups);
+    list_free(partition->log);
+    list_free(partition->opened);
+    list_free(partition->loose);
+    list_free(partition->orphans);
+}
+
+void partition_put_node(struct partition *partition, uint32_t node)
+{
+    list_extend(partition->memory, partition->seats, (size_t)node + 1);
+    list_extend(partition->memory, partition->members, (size_t)node + 1);
+    partition->members.items[node] = (struct member){0};
+}
+
+uint32_t partition_open_group(struct partition *partition)
+{
+    const uint32_t group = slots_take(partition->memory, &partition->group_slots);
+    list_extend(partition->memory, partition->groups, (size_t)group + 1);
+    list_push(partition->memory, partition->opened, group);
+    return group;
+}
+
+void partition_close_group(struct partition *partition, uint32_t group)
+{
+    list_free(partition->groups.items[group].members);
+    partition->groups.items[group] = (struct group){0};
+    slots_give_back(partition->memory, &partition->group_slots, group);
+}
+
+static void add_to_group(struct partition *partition, uint32_t slot, weight_sum volume, int64_t edge_ends)
+{
+    if (slot == 0) return;
+    struct group *group = &partition->groups.items[slot];
+    group->volume += volume;
+    group->edge_ends += (uint64_t)edge_ends;
+    changed_add(partition->memory, &partition->group_slots.changed, slot);
+}
+
+void partition_seat(struct partition *partition, uint32_t node, uint32_t group)
+{
+    const struct node *moving = &partition->graph->nodes.items[node];
+    const struct seat old = partition->seats.items[node];
+    if (old.group != 0) {
+        index_list *members = &partition->groups.items[old.group].members;
+        const uint32_t last = members->items[--members->count];
+        members->items[old.position] = last;
+        partition->seats.items[last].position = old.position;
+    }
+    index_list *members = &partition->groups.items[group].members;
+    partition->seats.items[node] = (struct seat){group, (uint32_t)members->count};
+    if (group != 0) list_push(partition->memory, *members, node);
+    add_to_group(partition, old.group, -moving->strength, -(int64_t)moving->links.degree);
+    add_to_group(partition, group, moving->strength, moving->links.degree);
+}
+
+void partition_relabel(struct partition *partition, uint32_t node, uint32_t group)
+{
+    struct member *member = &partition->members.items[node];
+    if (!member->logged)
+        list_push(partition->memory, partition->log,
+                  (struct departure){node, partition_group_of(partition, node)});
+    member->logged = true;
+    member->drawn = false;
+    partition_seat(partition, node, group);
+    changed_add(partition->memory, &partition->graph->node_slots.changed, node);
+}
+
+static void cut_from_parent(struct partition *partition, uint32_t node, uint32_t parent)
+{
+    struct member *member = &partition->members.items[node];
+    if (member->parent != parent) return;
+    member->parent = 0;
+    member->orphaned = true;
+    list_push(partition->memory, partition->orphans, node);
+}
+
+void partition_move(struct partition *partition, uint32_t node, uint32_t group)
+{
+    const uint32_t old = partition_group_of(partition, node);
+    struct member *member = &partition->members.items[node];
+    if (old != 0 && !member->loose) {
+        const struct adjacency *links = graph_links(partition->graph, node);
+        for (uint32_t i = 0; i < links->degree; i++)
+            if (partition_group_of(partition, links->neighbours[i]) == old)
+                cut_from_parent(partition, links->neighbours[i], node);
+        if (partition->groups.items[old].root == node) partition->groups.items[old].root = 0;
+    }
+    if (!member->loose && group != 0) list_push(partition->memory, partition->loose, node);
+    member->loose = group != 0;
+    member->orphaned = false;
+    member->parent = 0;
+    partition_relabel(partition, node, group);
+}
+
+void partition_edge_changed(struct partition *partition, struct edge ends, int64_t weight_change, int links)
+{
+    add_to_group(partition, partition_group_of(partition, ends.low), weight_change, links);
+    add_to_group(partition, partition_group_of(partition, ends.high), weight_change, links);
+    if (links >= 0) return;
+    cut_from_parent(partition, ends.low, ends.high);
+    cut_from_parent(partition, ends.high, ends.low);
+}

@@ -1,0 +1,157 @@
+/* An engine's life, and the loop that feeds it events while fetching the memory that the next ones need. */
+#include "engine.h"
+
+#include "support/error.h"
+
+#include <stdlib.h>
+
+enum accrete_status engine_guard(struct accrete *engine, engine_work *work, void *context,
+                                 struct accrete_error *error)
+{
+    if (engine->broken) return error_no_memory(error);
+    if (setjmp(engine->memory.escape) == 0) {
+        const enum accrete_status status = work(engine, context, error);
+        if (!engine->story.log.bytes.failed) return status;
+    }
+    engine->broken = true;
+    return error_no_memory(error);
+}
+
+static enum accrete_status assemble(struct accrete *engine, void *context, struct accrete_error *error)
+{
+    (void)context;
+    (void)error;
+    const struct accrete_settings *settings = &engine->settings;
+    engine->field =
+        (struct field){settings->alpha, (double)settings->time_scale_us, ACCRETE_NO_TIME, ACCRETE_NO_TIME};
+    names_init(&engine->names, &engine->memory);
+    graph_init(&engine->graph, &engine->memory);
+    parts_init(&engine->parts, &engine->memory, settings->window_us > 0);
+    partition_init(&engine->partition, &engine->graph);
+    engine->trees.partition = &engine->partition;
+    guarded_init(&engine->guarded, &engine->trees, &engine->field, settings->resolution);
+    engine->story =
+        (struct story){.partition = &engine->partition, .names = &engine->names, .field = &engine->field};
+    return ACCRETE_OK;
+}
+
+enum accrete_status accrete_create(const struct accrete_settings *settings, struct accrete **engine,
+                                   struct accrete_error *error)
+{
+    *engine = NULL;
+    TRY(settings_check(settings, error));
+    struct accrete *made = calloc(1, sizeof *made);
+    if (made == NULL) return error_no_memory(error);
+    made->settings = *settings;
+    const enum accrete_status status = engine_guard(made, assemble, NULL, error);
+    if (status == ACCRETE_OK)
+        *engine = made;
+    else
+        accrete_destroy(made);
+    return status;
+}
+
+void accrete_destroy(struct accrete *engine)
+{
+    if (engine == NULL) return;
+    story_free(&engine->story);
+    guarded_free(&engine->guarded);
+    trees_free(&engine->trees);
+    partition_free(&engine->partition);
+    parts_free(&engine->parts);
+    graph_free(&engine->graph);
+    names_free(&engine->names);
+    list_free(engine->bereft);
+    list_free(engine->scratch);
+    list_free(engine->spare);
+    free(engine);
+}
+
+void engine_set_hub_degree(struct accrete *engine, uint32_t degree)
+{
+    engine->graph.hub_degree = degree;
+}
+
+/* Reaching a node's neighbours takes three dependent reads: its bucket, its rows and its list. Each is
+ * started STAGE events before the next one needs it. */
+enum { STAGE = 4, RING = 4 * STAGE };
+
+struct feed {
+    const struct accrete_event *events;
+    size_t count;
+    size_t *applied;
+    struct endpoint ring[RING][2];
+};
+
+static struct endpoint fetch_bucket(const struct accrete *engine, bool present, struct accrete_text id)
+{
+    if (!present || id.length == 0 || id.length > ACCRETE_ID_MAX) return (struct endpoint){0};
+    const uint32_t hash = names_hash(&engine->names, id);
+    __builtin_prefetch(names_home(&engine->names, hash));
+    return (struct endpoint){hash, 0};
+}
+
+static void fetch_rows(const struct accrete *engine, struct endpoint *end)
+{
+    end->node = names_guess(&engine->names, end->hash);
+    __builtin_prefetch(&engine->names.of.items[end->node]);
+    __builtin_prefetch(&engine->graph.nodes.items[end->node]);
+    __builtin_prefetch(&engine->partition.seats.items[end->node]);
+    __builtin_prefetch(&engine->partition.members.items[end->node]);
+}
+
+static void fetch_list(const struct accrete *engine, uint32_t node, uint32_t other)
+{
+    const struct adjacency *links = graph_links(&engine->graph, node);
+    __builtin_prefetch(&engine->partition.groups.items[partition_group_of(&engine->partition, node)]);
+    if (links->degree == 0) return;
+    __builtin_prefetch(links->neighbours);
+    __builtin_prefetch(links->neighbours + links->degree);
+    __builtin_prefetch(adjacency_edges(links) + links->degree - 1);
+    if (adjacency_is_indexed(links))
+        __builtin_prefetch(adjacency_index(links) + (adjacency_hash(other) & (2 * links->capacity - 1)));
+}
+
+static void fetch_ahead(const struct accrete *engine, struct feed *feed, size_t front)
+{
+    if (front < feed->count) {
+        const struct accrete_event *event = &feed->events[front];
+        feed->ring[front % RING][0] = fetch_bucket(engine, op_has_src(event->op), event->src);
+        feed->ring[front % RING][1] = fetch_bucket(engine, op_has_dst(event->op), event->dst);
+    }
+    /* Before the first event these differences wrap, and so are out of range too. */
+    if (front - STAGE < feed->count) {
+        fetch_rows(engine, &feed->ring[(front - STAGE) % RING][0]);
+        fetch_rows(engine, &feed->ring[(front - STAGE) % RING][1]);
+    }
+    if (front - 2 * (size_t)STAGE < feed->count) {
+        const struct endpoint *ends = feed->ring[(front - 2 * (size_t)STAGE) % RING];
+        fetch_list(engine, ends[0].node, ends[1].node);
+        fetch_list(engine, ends[1].node, ends[0].node);
+    }
+}
+
+static enum accrete_status feed_events(struct accrete *engine, void *context, struct accrete_error *error)
+{
+    struct feed *feed = context;
+    const size_t lead = 3 * (size_t)STAGE;
+    for (size_t front = 0; front < lead; front++) fetch_ahead(engine, feed, front);
+    for (size_t at = 0; at < feed->count; at++) {
+        fetch_ahead(engine, feed, at + lead);
+        const struct accrete_event *event = &feed->events[at];
+        struct endpoint *ends = feed->ring[at % RING];
+        ends[0].node = op_has_src(event->op) ? names_find(&engine->names, event->src, ends[0].hash) : 0;
+        ends[1].node = op_has_dst(event->op) ? names_find(&engine->names, event->dst, ends[1].hash) : 0;
+        TRY(engine_step(engine, event, ends[0], ends[1], error));
+        *feed->applied = at + 1;
+    }
+    return ACCRETE_OK;
+}
+
+enum accrete_status accrete_apply(struct accrete *engine, const struct accrete_event *events, size_t count,
+                                  size_t *applied, struct accrete_error *error)
+{
+    *applied = 0;
+    struct feed feed = {.events = events, .count = count, .applied = applied};
+    return engine_guard(engine, feed_events, &feed, error);
+}

@@ -1,0 +1,67 @@
+/* The engine's insides, for its own files, the store and tests. */
+#ifndef ACCRETE_ENGINE_H
+#define ACCRETE_ENGINE_H
+
+#include "community/guarded.h"
+#include "community/story.h"
+#include "graph/parts.h"
+
+struct accrete {
+    struct memory memory;
+    bool broken; /* An allocation failed, perhaps in mid-event. */
+    bool stored; /* Takes include the rows that changed. */
+    struct accrete_settings settings;
+    struct field field;
+    uint64_t events, self_loops, absent_removals, expired;
+
+    struct names names;
+    struct graph graph;
+    struct parts parts;
+    struct partition partition;
+    struct trees trees;
+    struct guarded guarded;
+    struct story story;
+
+    index_list bereft; /* Nodes that lost their last edge in this event. */
+    index_list scratch, spare;
+};
+
+/* Run `work` so that a failed allocation inside it comes back as NO_MEMORY. */
+typedef enum accrete_status engine_work(struct accrete *engine, void *context, struct accrete_error *error);
+enum accrete_status engine_guard(struct accrete *engine, engine_work *work, void *context,
+                                 struct accrete_error *error);
+
+/* Apply one event to the nodes that its ids name, each 0 if unknown. */
+struct endpoint {
+    uint32_t hash, node;
+};
+enum accrete_status engine_step(struct accrete *engine, const struct accrete_event *event,
+                                struct endpoint src, struct endpoint dst, struct accrete_error *error);
+
+/* As accrete_event_check, but an id that is `known` is not checked again. */
+enum accrete_status event_check(const struct accrete_event *event, bool src_known, bool dst_known,
+                                struct accrete_error *error);
+
+enum accrete_status settings_check(const struct accrete_settings *settings, struct accrete_error *error);
+enum accrete_status settings_compare(const struct accrete_settings *stored,
+                                     const struct accrete_settings *given, struct accrete_error *error);
+
+/* Lets tests reach the code for hubs with small graphs. Call it on an empty engine. */
+void engine_set_hub_degree(struct accrete *engine, uint32_t degree);
+
+static inline bool engine_has_parts(const struct accrete *engine)
+{
+    return engine->settings.directed || engine->settings.window_us > 0;
+}
+
+static inline bool op_has_src(enum accrete_op op)
+{
+    return op <= ACCRETE_REMOVE_NODE;
+}
+
+static inline bool op_has_dst(enum accrete_op op)
+{
+    return op <= ACCRETE_REMOVE_EDGE;
+}
+
+#endif

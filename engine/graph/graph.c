@@ -1,0 +1,88 @@
+#include "graph/graph.h"
+
+#include "graph/shared.h"
+
+void graph_init(struct graph *graph, struct memory *memory)
+{
+    graph->memory = memory;
+    graph->hub_degree = HUB_DEGREE;
+    graph_put_node(graph, 0);
+}
+
+void graph_free(struct graph *graph)
+{
+    for (size_t node = 0; node < graph->nodes.count; node++) adjacency_free(&graph->nodes.items[node].links);
+    slots_free(&graph->node_slots);
+    slots_free(&graph->edge_slots);
+    list_free(graph->nodes);
+    list_free(graph->edges);
+    list_free(graph->weights);
+    list_free(graph->triangles);
+    list_free(graph->is_hub);
+    list_free(graph->shared_counts);
+    list_free(graph->near_hubs);
+}
+
+struct node *graph_put_node(struct graph *graph, uint32_t node)
+{
+    list_extend(graph->memory, graph->nodes, (size_t)node + 1);
+    list_extend(graph->memory, graph->is_hub, (size_t)node + 1);
+    return &graph->nodes.items[node];
+}
+
+void graph_remove_node(struct graph *graph, uint32_t node)
+{
+    adjacency_free(&graph->nodes.items[node].links);
+    graph->nodes.items[node] = (struct node){0};
+    slots_give_back(graph->memory, &graph->node_slots, node);
+}
+
+static void store_weight(struct graph *graph, uint32_t edge, int64_t weight)
+{
+    if (graph->weights.count == 0 && weight == ACCRETE_MILLION) return;
+    while (graph->weights.count < graph->edges.count)
+        list_push(graph->memory, graph->weights, ACCRETE_MILLION);
+    graph->weights.items[edge] = weight;
+}
+
+static void add_strength(struct graph *graph, struct edge ends, int64_t change)
+{
+    graph->nodes.items[ends.low].strength += change;
+    graph->nodes.items[ends.high].strength += change;
+    graph->total_weight += change;
+}
+
+void graph_link(struct graph *graph, uint32_t edge, uint32_t a, uint32_t b, int64_t weight)
+{
+    const struct edge ends = {a < b ? a : b, a < b ? b : a};
+    list_extend(graph->memory, graph->edges, (size_t)edge + 1);
+    list_extend(graph->memory, graph->triangles, (size_t)edge + 1);
+    graph->edges.items[edge] = ends;
+    store_weight(graph, edge, weight);
+    add_strength(graph, ends, weight);
+    shared_count_edge(graph, edge, 1);
+    adjacency_add(graph->memory, &graph->nodes.items[a].links, b, edge);
+    adjacency_add(graph->memory, &graph->nodes.items[b].links, a, edge);
+    shared_review_hub(graph, a);
+    shared_review_hub(graph, b);
+}
+
+void graph_unlink(struct graph *graph, uint32_t edge)
+{
+    const struct edge ends = graph->edges.items[edge];
+    adjacency_remove(graph->memory, &graph->nodes.items[ends.low].links, ends.high);
+    adjacency_remove(graph->memory, &graph->nodes.items[ends.high].links, ends.low);
+    shared_count_edge(graph, edge, -1);
+    add_strength(graph, ends, -graph_weight(graph, edge));
+    graph->edges.items[edge] = (struct edge){0};
+    slots_give_back(graph->memory, &graph->edge_slots, edge);
+    shared_review_hub(graph, ends.low);
+    shared_review_hub(graph, ends.high);
+}
+
+void graph_reweigh(struct graph *graph, uint32_t edge, int64_t weight)
+{
+    add_strength(graph, graph->edges.items[edge], weight - graph_weight(graph, edge));
+    store_weight(graph, edge, weight);
+    changed_add(graph->memory, &graph->edge_slots.changed, edge);
+}

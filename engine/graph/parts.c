@@ -1,0 +1,62 @@
+#include "graph/parts.h"
+
+void parts_init(struct parts *parts, struct memory *memory, bool expiring)
+{
+    parts->memory = memory;
+    parts->expiring = expiring;
+    parts->by_time.indexed = true;
+}
+
+void parts_free(struct parts *parts)
+{
+    slots_free(&parts->slots);
+    list_free(parts->of);
+    list_free(parts->by_edge);
+    heap_free(&parts->by_time);
+}
+
+void parts_put(struct parts *parts, uint32_t slot, struct part part)
+{
+    list_extend(parts->memory, parts->of, (size_t)slot + 1);
+    list_extend(parts->memory, parts->by_edge, (size_t)part.edge + 1);
+    uint32_t *first = &parts->by_edge.items[part.edge].first[part.downward];
+    part.previous = 0;
+    part.next = *first;
+    if (part.next != 0) parts->of.items[part.next].previous = slot;
+    *first = slot;
+    parts->of.items[slot] = part;
+    if (parts->expiring) heap_push(parts->memory, &parts->by_time, part.time_us, slot);
+}
+
+void parts_remove(struct parts *parts, uint32_t slot)
+{
+    const struct part part = parts->of.items[slot];
+    if (part.next != 0) parts->of.items[part.next].previous = part.previous;
+    if (part.previous != 0)
+        parts->of.items[part.previous].next = part.next;
+    else
+        parts->by_edge.items[part.edge].first[part.downward] = part.next;
+    parts->of.items[slot].edge = 0;
+    if (parts->expiring) heap_remove(&parts->by_time, slot);
+    slots_give_back(parts->memory, &parts->slots, slot);
+}
+
+void parts_renew(struct parts *parts, uint32_t slot, int64_t weight, int64_t time_us)
+{
+    struct part *part = &parts->of.items[slot];
+    part->weight = weight;
+    if (parts->expiring && time_us > part->time_us) {
+        part->time_us = time_us;
+        heap_remove(&parts->by_time, slot);
+        heap_push(parts->memory, &parts->by_time, time_us, slot);
+    }
+    changed_add(parts->memory, &parts->slots.changed, slot);
+}
+
+int64_t parts_weight(const struct parts *parts, uint32_t edge, bool downward)
+{
+    int64_t weight = 0;
+    for (uint32_t slot = parts_first(parts, edge, downward); slot != 0; slot = parts->of.items[slot].next)
+        weight += parts->of.items[slot].weight;
+    return weight;
+}

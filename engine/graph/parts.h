@@ -1,0 +1,54 @@
+/* The parts that an edge's weight is made of, when direction or a window keeps them apart.
+ *
+ * A part is one direction of a pair, or under `--repeats sum` with a window, one contribution to it. An
+ * undirected graph with no window has no parts: its edges say all there is to know.
+ */
+#ifndef ACCRETE_GRAPH_PARTS_H
+#define ACCRETE_GRAPH_PARTS_H
+
+#include "support/slots.h"
+
+struct part {
+    int64_t weight, time_us;
+    uint32_t edge; /* 0 in a free slot. */
+    uint32_t next, previous;
+    bool downward; /* From the edge's high end to its low end. */
+};
+
+struct part_heads {
+    uint32_t first[2]; /* By direction. */
+};
+
+struct parts {
+    struct memory *memory;
+    bool expiring;
+    struct slots slots;
+    LIST(struct part) of;
+    LIST(struct part_heads) by_edge;
+    struct heap by_time; /* If expiring. */
+};
+
+void parts_init(struct parts *parts, struct memory *memory, bool expiring);
+void parts_free(struct parts *parts);
+
+/* Fill a slot that was taken from `slots`. */
+void parts_put(struct parts *parts, uint32_t slot, struct part part);
+void parts_remove(struct parts *parts, uint32_t slot);
+
+/* Give a part a new weight, and `time_us` if that is later than its own. */
+void parts_renew(struct parts *parts, uint32_t slot, int64_t weight, int64_t time_us);
+int64_t parts_weight(const struct parts *parts, uint32_t edge, bool downward);
+
+static inline uint32_t parts_first(const struct parts *parts, uint32_t edge, bool downward)
+{
+    return edge < parts->by_edge.count ? parts->by_edge.items[edge].first[downward] : 0;
+}
+
+/* The oldest part, if its time is `limit_us` or earlier; else 0. */
+static inline uint32_t parts_due(const struct parts *parts, int64_t limit_us)
+{
+    const struct heap_entry *oldest = parts->by_time.entries.items;
+    return parts->by_time.entries.count > 0 && oldest->key <= limit_us ? oldest->item : 0;
+}
+
+#endif

@@ -1,0 +1,108 @@
+/* Read-only views of an engine. */
+#include "engine.h"
+#include "graph/shared.h"
+
+struct accrete_stats accrete_stats(const struct accrete *engine)
+{
+    return (struct accrete_stats){
+        .events = engine->events,
+        .changes = engine->story.seq,
+        .nodes = slots_in_use(&engine->graph.node_slots),
+        .edges = slots_in_use(&engine->graph.edge_slots),
+        .communities = slots_in_use(&engine->partition.group_slots),
+        .self_loops = engine->self_loops,
+        .absent_removals = engine->absent_removals,
+        .expired = engine->expired,
+        .clock_us = engine->field.clock_us,
+    };
+}
+
+double accrete_modularity(const struct accrete *engine)
+{
+    const struct graph *graph = &engine->graph;
+    const struct partition *partition = &engine->partition;
+    if (graph->total_weight == 0) return 0;
+    weight_sum inside = 0;
+    for (uint32_t edge = 1; edge < graph->edges.count; edge++) {
+        const struct edge ends = graph->edges.items[edge];
+        if (ends.low != 0 &&
+            partition_group_of(partition, ends.low) == partition_group_of(partition, ends.high))
+            inside += graph_weight(graph, edge);
+    }
+    const double total = weight_real(graph->total_weight);
+    double modularity = weight_real(inside) / total;
+    for (size_t group = 1; group < partition->groups.count; group++) {
+        const double share = weight_real(partition->groups.items[group].volume) / (2 * total);
+        modularity -= share * share;
+    }
+    return modularity;
+}
+
+static uint32_t find(const struct accrete *engine, struct accrete_text id)
+{
+    return id.length > 0 ? names_find(&engine->names, id, names_hash(&engine->names, id)) : 0;
+}
+
+static struct accrete_node describe(const struct accrete *engine, uint32_t slot)
+{
+    const struct node *node = &engine->graph.nodes.items[slot];
+    return (struct accrete_node){
+        .id = names_text(&engine->names, slot),
+        .community = partition_id_of(&engine->partition, slot),
+        .degree = node->links.degree,
+        .gained = node->gained,
+        .joined_us = attraction_joined(&engine->field, node),
+    };
+}
+
+bool accrete_find_node(const struct accrete *engine, struct accrete_text id, struct accrete_node *node)
+{
+    const uint32_t slot = find(engine, id);
+    if (slot != 0) *node = describe(engine, slot);
+    return slot != 0;
+}
+
+bool accrete_find_attraction(const struct accrete *engine, struct accrete_text from, struct accrete_text to,
+                             struct accrete_attraction *attraction)
+{
+    const struct graph *graph = &engine->graph;
+    const uint32_t i = find(engine, from);
+    const uint32_t j = find(engine, to);
+    const uint32_t edge = graph_find_edge(graph, i, j);
+    if (edge == 0) return false;
+    const uint32_t shared = shared_of_edge(graph, edge);
+    *attraction = (struct accrete_attraction){
+        .shared = shared,
+        .structure = attraction_structure(&engine->field, graph_links(graph, i)->degree,
+                                          graph_links(graph, j)->degree, shared),
+        .growth = attraction_growth(&engine->field, &graph->nodes.items[i]),
+    };
+    return true;
+}
+
+void accrete_each_node(const struct accrete *engine, accrete_node_visitor *visit, void *context)
+{
+    for (uint32_t slot = 1; slot < engine->graph.nodes.count; slot++) {
+        if (engine->graph.nodes.items[slot].arrival == 0) continue;
+        const struct accrete_node node = describe(engine, slot);
+        if (!visit(context, &node)) return;
+    }
+}
+
+void accrete_each_edge(const struct accrete *engine, accrete_edge_visitor *visit, void *context)
+{
+    const struct graph *graph = &engine->graph;
+    for (uint32_t edge = 1; edge < graph->edges.count; edge++) {
+        const struct edge ends = graph->edges.items[edge];
+        if (ends.low == 0) continue;
+        const struct accrete_text low = names_text(&engine->names, ends.low);
+        const struct accrete_text high = names_text(&engine->names, ends.high);
+        const struct accrete_edge upward = {low, high,
+                                            engine->settings.directed
+                                                ? parts_weight(&engine->parts, edge, false)
+                                                : graph_weight(graph, edge)};
+        const struct accrete_edge downward = {high, low, parts_weight(&engine->parts, edge, true)};
+        if (upward.weight > 0 && !visit(context, &upward)) return;
+        if (downward.weight > 0 && !visit(context, &downward)) return;
+    }
+}

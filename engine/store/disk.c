@@ -1,0 +1,229 @@
+/* Opening the environment, and running transactions in it. */
+#include "store/disk.h"
+
+#include "support/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DATA_FILE "data.mdb"
+#define NEW_FILE "new.mdb"
+
+enum { MAP_STEP = 1 << 18, FILE_MODE = 0666, DIRECTORY_MODE = 0777 };
+
+static const char *const SHELF_NAMES[SHELF_COUNT] = {"ledger",  "heads",   "tables",
+                                                     "journal", "changes", "rejects"};
+
+enum accrete_status disk_result(struct disk *disk, int code, struct accrete_error *error)
+{
+    if (code == MDB_SUCCESS) return ACCRETE_OK;
+    disk->map_full = code == MDB_MAP_FULL;
+    if (code == ENOMEM) return error_no_memory(error);
+    if (code == MDB_CORRUPTED || code == MDB_PAGE_NOTFOUND || code == MDB_INVALID || code == MDB_INCOMPATIBLE)
+        return error_set(error, ACCRETE_CORRUPT, "%s", mdb_strerror(code));
+    return error_set(error, ACCRETE_FAILED, "%s%s", mdb_strerror(code),
+                     code == ENOSPC || code == EIO || code == EFBIG
+                         ? "; if the disk is full, make room and run the same command again"
+                         : "");
+}
+
+static enum accrete_status system_result(struct disk *disk, int result, struct accrete_error *error)
+{
+    return disk_result(disk, result < 0 ? errno : MDB_SUCCESS, error);
+}
+
+struct extent {
+    int file;
+    size_t file_bytes, used_bytes, map_bytes;
+};
+
+static enum accrete_status measure(struct disk *disk, struct extent *extent, struct accrete_error *error)
+{
+    MDB_envinfo info;
+    MDB_stat pages;
+    struct stat file;
+    TRY(disk_result(disk, mdb_env_info(disk->env, &info), error));
+    TRY(disk_result(disk, mdb_env_stat(disk->env, &pages), error));
+    TRY(disk_result(disk, mdb_env_get_fd(disk->env, &extent->file), error));
+    TRY(system_result(disk, fstat(extent->file, &file), error));
+    extent->file_bytes = (size_t)file.st_size;
+    extent->used_bytes = (info.me_last_pgno + 1) * pages.ms_psize;
+    extent->map_bytes = info.me_mapsize;
+    return ACCRETE_OK;
+}
+
+/* Leave room for `bytes` more. The file is made as long as the map beforehand, which costs no space until it
+ * is written. LMDB alone may leave a healthy file shorter than its last page; this way, only damage does. */
+static enum accrete_status make_room(struct disk *disk, size_t bytes, struct accrete_error *error)
+{
+    struct extent extent;
+    TRY(measure(disk, &extent, error));
+    size_t size = extent.map_bytes;
+    if (size < extent.used_bytes + bytes)
+        size = (extent.used_bytes + extent.used_bytes / 8 + bytes + MAP_STEP) / MAP_STEP * MAP_STEP;
+    if (size > extent.file_bytes) TRY(system_result(disk, ftruncate(extent.file, (off_t)size), error));
+    return size > extent.map_bytes ? disk_result(disk, mdb_env_set_mapsize(disk->env, size), error)
+                                   : ACCRETE_OK;
+}
+
+static enum accrete_status begin_reading(struct disk *disk, struct accrete_error *error)
+{
+    int code = 0;
+    while ((code = mdb_txn_begin(disk->env, NULL, MDB_RDONLY, &disk->txn)) == MDB_MAP_RESIZED)
+        TRY(disk_result(disk, mdb_env_set_mapsize(disk->env, 0), error));
+    return disk_result(disk, code, error);
+}
+
+static enum accrete_status end_transaction(struct disk *disk, enum accrete_status status,
+                                           struct accrete_error *error)
+{
+    MDB_txn *txn = disk->txn;
+    disk->txn = NULL;
+    if (status == ACCRETE_OK) return disk_result(disk, mdb_txn_commit(txn), error);
+    mdb_txn_abort(txn);
+    return status;
+}
+
+enum accrete_status disk_read(struct disk *disk, disk_work *work, void *context, struct accrete_error *error)
+{
+    if (disk->txn != NULL) return work(context, error);
+    TRY(begin_reading(disk, error));
+    return end_transaction(disk, work(context, error), error);
+}
+
+enum accrete_status disk_write(struct disk *disk, size_t bytes, disk_work *work, void *context,
+                               struct accrete_error *error)
+{
+    if (!disk->writable) return error_set(error, ACCRETE_FAILED, "it is open for reading only");
+    /* A reader that was killed would otherwise keep old pages from being reused, for ever. */
+    TRY(disk_result(disk, mdb_reader_check(disk->env, NULL), error));
+    for (bytes += MAP_STEP / 2;; bytes *= 4) {
+        TRY(make_room(disk, bytes, error));
+        TRY(disk_result(disk, mdb_txn_begin(disk->env, NULL, 0, &disk->txn), error));
+        disk->map_full = false;
+        const enum accrete_status status = end_transaction(disk, work(context, error), error);
+        if (!disk->map_full) return status;
+    }
+}
+
+static enum accrete_status open_environment(struct disk *disk, const char *path, unsigned flags,
+                                            struct accrete_error *error)
+{
+    TRY(disk_result(disk, mdb_env_create(&disk->env), error));
+    TRY(disk_result(disk, mdb_env_set_maxdbs(disk->env, SHELF_COUNT), error));
+    return disk_result(disk, mdb_env_open(disk->env, path, flags | MDB_NOTLS, FILE_MODE), error);
+}
+
+/* The version is text under the key "format" in the unnamed database, where every format keeps it. */
+static enum accrete_status open_shelves(struct disk *disk, bool create, struct accrete_error *error)
+{
+    char ours[16];
+    MDB_val key = {strlen("format"), "format"};
+    MDB_val version = {(size_t)snprintf(ours, sizeof ours, "%d", STORE_FORMAT), ours};
+    MDB_dbi top = 0;
+    TRY(disk_result(disk, mdb_dbi_open(disk->txn, NULL, 0, &top), error));
+    const int code =
+        create ? mdb_put(disk->txn, top, &key, &version, 0) : mdb_get(disk->txn, top, &key, &version);
+    if (code == MDB_NOTFOUND)
+        return error_set(error, ACCRETE_FAILED, DATA_FILE " was not written by Accrete");
+    TRY(disk_result(disk, code, error));
+    const struct accrete_text theirs = {version.mv_data, version.mv_size};
+    if (!text_equal(theirs, text_of(ours)))
+        return error_set(error, ACCRETE_FAILED,
+                         "it has format %s, and this release reads format %s; use a newer release of Accrete",
+                         quote(theirs).text, ours);
+    for (size_t shelf = 0; shelf < SHELF_COUNT; shelf++)
+        TRY(disk_result(
+            disk, mdb_dbi_open(disk->txn, SHELF_NAMES[shelf], create ? MDB_CREATE : 0, &disk->shelves[shelf]),
+            error));
+    return ACCRETE_OK;
+}
+
+static enum accrete_status create_shelves(void *context, struct accrete_error *error)
+{
+    return open_shelves(context, true, error);
+}
+
+/* Under another name first, so that a crash cannot leave a data file that is empty or has no version. */
+static enum accrete_status create_data_file(struct disk *disk, const char *directory,
+                                            struct accrete_error *error)
+{
+    char path[PATH_MAX + sizeof NEW_FILE];
+    (void)snprintf(path, sizeof path, "%s/" NEW_FILE, directory);
+    (void)unlinkat(disk->directory, NEW_FILE, 0);
+    TRY(open_environment(disk, path, MDB_NOSUBDIR | MDB_NOLOCK, error));
+    TRY(disk_write(disk, 0, create_shelves, disk, error));
+    mdb_env_close(disk->env);
+    disk->env = NULL;
+    TRY(system_result(disk, renameat(disk->directory, NEW_FILE, disk->directory, DATA_FILE), error));
+    return system_result(disk, fsync(disk->directory), error);
+}
+
+/* Make a directory and any missing parents, each durably. */
+static enum accrete_status make_directory(struct disk *disk, const char *directory,
+                                          struct accrete_error *error)
+{
+    char path[PATH_MAX + sizeof "/.."];
+    const size_t length = strlen(directory);
+    if (length >= PATH_MAX) return disk_result(disk, ENAMETOOLONG, error);
+    for (size_t end = 1; end <= length; end++) {
+        if (end < length && directory[end] != '/') continue;
+        memcpy(path, directory, end);
+        path[end] = '\0';
+        if (access(path, F_OK) == 0) continue;
+        if (mkdir(path, DIRECTORY_MODE) < 0 && errno != EEXIST) return disk_result(disk, errno, error);
+        memcpy(path + end, "/..", sizeof "/..");
+        const int parent = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        TRY(system_result(disk, parent, error));
+        const enum accrete_status status = system_result(disk, fsync(parent), error);
+        (void)close(parent);
+        TRY(status);
+    }
+    return ACCRETE_OK;
+}
+
+static enum accrete_status find_data_file(struct disk *disk, const char *directory,
+                                          struct accrete_error *error)
+{
+    if (disk->writable) TRY(make_directory(disk, directory, error));
+    disk->directory = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    TRY(system_result(disk, disk->directory, error));
+    if (disk->writable && flock(disk->directory, LOCK_EX | LOCK_NB) < 0)
+        return errno != EWOULDBLOCK
+                   ? disk_result(disk, errno, error)
+                   : error_set(error, ACCRETE_FAILED, "it is in use by another process; stop that one first");
+    struct stat file;
+    if (fstatat(disk->directory, DATA_FILE, &file, 0) == 0)
+        return file.st_size > 0 ? ACCRETE_OK : error_set(error, ACCRETE_CORRUPT, DATA_FILE " is empty");
+    if (errno != ENOENT) return disk_result(disk, errno, error);
+    if (!disk->writable) return error_set(error, ACCRETE_FAILED, "this folder holds no store");
+    return create_data_file(disk, directory, error);
+}
+
+enum accrete_status disk_open(struct disk *disk, const char *directory, bool writable,
+                              struct accrete_error *error)
+{
+    *disk = (struct disk){.directory = -1, .writable = writable};
+    TRY(find_data_file(disk, directory, error));
+    TRY(open_environment(disk, directory, writable ? 0 : MDB_RDONLY, error));
+    struct extent extent;
+    TRY(measure(disk, &extent, error));
+    if (extent.file_bytes < extent.used_bytes)
+        return error_set(error, ACCRETE_CORRUPT, DATA_FILE " is truncated: it has %zu bytes of %zu",
+                         extent.file_bytes, extent.used_bytes);
+    TRY(begin_reading(disk, error));
+    const enum accrete_status status = open_shelves(disk, false, error);
+    return writable ? end_transaction(disk, status, error) : status;
+}
+
+void disk_close(struct disk *disk)
+{
+    if (disk->txn != NULL) mdb_txn_abort(disk->txn);
+    if (disk->env != NULL) mdb_env_close(disk->env);
+    if (disk->directory >= 0) (void)close(disk->directory);
+}

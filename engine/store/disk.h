@@ -1,0 +1,79 @@
+/* The LMDB environment: its lock, its size, its format version, and checksummed values under fixed keys. */
+#ifndef ACCRETE_STORE_DISK_H
+#define ACCRETE_STORE_DISK_H
+
+#include "support/buffer.h"
+
+#include <lmdb.h>
+
+enum { STORE_FORMAT = 1 };
+
+/* With its checksum and LMDB's header, a value of this size fills one page. Larger values would need runs
+ * of free pages, which LMDB is slow to find in a well-used file. */
+enum { VALUE_BYTES = 4096 - 16 - 8 };
+
+enum shelf {
+    SHELF_LEDGER,
+    SHELF_HEADS,
+    SHELF_TABLES,
+    SHELF_JOURNAL,
+    SHELF_CHANGES,
+    SHELF_REJECTS,
+    SHELF_COUNT
+};
+
+/* On disk: the graph's number in 4 bytes, then these two, all big-endian. */
+struct key {
+    uint64_t number, part;
+};
+
+struct disk {
+    MDB_env *env;
+    MDB_txn *txn; /* The open transaction. A reader keeps one for its whole life. */
+    MDB_dbi shelves[SHELF_COUNT];
+    int directory; /* A writer holds a lock on it. */
+    bool writable, map_full;
+    uint32_t graph;
+};
+
+/* Messages from here on are worded to follow "store DIR: ". */
+enum accrete_status disk_open(struct disk *disk, const char *directory, bool writable,
+                              struct accrete_error *error);
+void disk_close(struct disk *disk);
+
+/* Run `work` in one transaction. A write that expects to add `bytes` is committed and synced if the work
+ * succeeds; if the map fills up it grows, and the work is run again from the start. */
+typedef enum accrete_status disk_work(void *context, struct accrete_error *error);
+enum accrete_status disk_read(struct disk *disk, disk_work *work, void *context, struct accrete_error *error);
+enum accrete_status disk_write(struct disk *disk, size_t bytes, disk_work *work, void *context,
+                               struct accrete_error *error);
+
+/* The rest is for use inside such work. */
+
+struct found {
+    bool exists;
+    struct key key;
+    struct accrete_text value; /* Valid until the shelf is written to. */
+};
+
+/* The first value at or after `key`. */
+enum accrete_status disk_seek(struct disk *disk, enum shelf shelf, struct key key, struct found *found,
+                              struct accrete_error *error);
+enum accrete_status disk_put(struct disk *disk, enum shelf shelf, struct key key, struct accrete_text value,
+                             struct accrete_error *error);
+
+/* Delete the values from `first` up to `end`, but at most *budget of them, which is counted down. */
+enum accrete_status disk_delete(struct disk *disk, enum shelf shelf, struct key first, struct key end,
+                                size_t *budget, struct accrete_error *error);
+
+/* A blob is a text of any length, kept as the parts of one number. An empty one is not stored. */
+enum accrete_status disk_put_blob(struct disk *disk, enum shelf shelf, uint64_t number,
+                                  struct accrete_text blob, struct accrete_error *error);
+/* Read the first blob at or after *number, and update that. `blob` is empty if there is none. */
+enum accrete_status disk_get_blob(struct disk *disk, enum shelf shelf, uint64_t *number, struct buffer *blob,
+                                  struct accrete_error *error);
+
+/* Turn the result of an LMDB or system call into a status. */
+enum accrete_status disk_result(struct disk *disk, int code, struct accrete_error *error);
+
+#endif

@@ -1,0 +1,152 @@
+/* Rebuilding an engine from its rows. Each row is checked against those loaded before it. */
+#include "store/rows.h"
+#include "support/error.h"
+
+static const char *const TABLE_NAMES_TEXT[TABLE_COUNT] = {"communities", "ids", "nodes", "edges", "parts"};
+
+void restore_begin(struct accrete *engine, const struct head *head)
+{
+    const uint64_t *totals = head->totals;
+    engine->events = totals[TOTAL_EVENTS];
+    engine->story.seq = totals[TOTAL_SEQ];
+    engine->story.ids = totals[TOTAL_IDS];
+    engine->graph.arrivals = totals[TOTAL_ARRIVALS];
+    engine->self_loops = totals[TOTAL_SELF_LOOPS];
+    engine->absent_removals = totals[TOTAL_ABSENT_REMOVALS];
+    engine->expired = totals[TOTAL_EXPIRED];
+    engine->field.first_us = (int64_t)totals[TOTAL_FIRST_TIME];
+    engine->field.clock_us = (int64_t)totals[TOTAL_CLOCK];
+    engine->guarded.edge_changes = totals[TOTAL_EDGE_CHANGES];
+    engine->guarded.swept = (uint32_t)totals[TOTAL_SWEPT];
+
+    const uint32_t nodes = (uint32_t)head->highest[TABLE_NODES];
+    list_extend(&engine->memory, engine->partition.groups, head->highest[TABLE_GROUPS] + 1);
+    list_extend(&engine->memory, engine->names.of, (size_t)nodes + 1);
+    list_extend(&engine->memory, engine->graph.edges, head->highest[TABLE_EDGES] + 1);
+    graph_put_node(&engine->graph, nodes);
+    partition_put_node(&engine->partition, nodes);
+    /* `spare` holds the stored degrees until the edges can be counted against them. */
+    engine->spare.count = 0;
+    list_extend(&engine->memory, engine->spare, (size_t)nodes + 1);
+}
+
+static bool read_group(struct accrete *engine, uint32_t slot, struct cursor *in)
+{
+    struct group *group = &engine->partition.groups.items[slot];
+    group->id = cursor_number(in);
+    group->regrouped_at = cursor_number(in);
+    group->drift = cursor_real(in);
+    return group->id != 0;
+}
+
+static bool read_name(struct accrete *engine, uint32_t slot, struct accrete_text id)
+{
+    if (id.length > ACCRETE_ID_MAX) return false;
+    names_add(&engine->names, slot, id, names_hash(&engine->names, id));
+    return true;
+}
+
+static bool read_node(struct accrete *engine, uint32_t slot, struct cursor *in)
+{
+    struct partition *partition = &engine->partition;
+    struct node *node = &engine->graph.nodes.items[slot];
+    struct member *member = &partition->members.items[slot];
+    const uint64_t flags = cursor_number(in);
+    node->pinned = (flags & NODE_PINNED) != 0;
+    node->arrival = cursor_number(in);
+    engine->spare.items[slot] = (uint32_t)cursor_number(in);
+    node->gained = cursor_number(in);
+    node->joined_us = (flags & NODE_TIMED) != 0 ? (int64_t)cursor_number(in) : ACCRETE_NO_TIME;
+    const uint64_t group = cursor_number(in);
+    member->changes = (uint32_t)cursor_number(in);
+    member->slack = (float)cursor_real(in);
+    if (node->arrival == 0 || names_text(&engine->names, slot).length == 0) return false;
+    if (group == 0) return engine->spare.items[slot] == 0;
+    if (group >= partition->groups.count || partition->groups.items[group].id == 0) return false;
+    partition_seat(partition, slot, (uint32_t)group);
+    member->loose = true;
+    list_push(&engine->memory, partition->loose, slot);
+    return true;
+}
+
+static bool is_weight(uint64_t weight)
+{
+    return weight > 0 && weight <= INT64_MAX;
+}
+
+static bool read_edge(struct accrete *engine, uint32_t slot, struct cursor *in)
+{
+    struct graph *graph = &engine->graph;
+    const uint64_t low = cursor_number(in);
+    const uint64_t high = cursor_number(in);
+    const uint64_t weight = cursor_has_more(in) ? cursor_number(in) : ACCRETE_MILLION;
+    const struct edge ends = {(uint32_t)low, (uint32_t)high};
+    if (low >= high || high >= graph->nodes.count || !is_weight(weight) ||
+        partition_group_of(&engine->partition, ends.low) == 0 ||
+        partition_group_of(&engine->partition, ends.high) == 0 ||
+        graph_find_edge(graph, ends.low, ends.high) != 0)
+        return false;
+    graph_link(graph, slot, ends.low, ends.high, (int64_t)weight);
+    partition_edge_changed(&engine->partition, ends, (int64_t)weight, 1);
+    return true;
+}
+
+static bool read_part(struct accrete *engine, uint32_t slot, struct cursor *in)
+{
+    const uint64_t edge = cursor_number(in);
+    const bool downward = cursor_number(in) != 0;
+    const uint64_t weight = cursor_number(in);
+    const int64_t time_us = (int64_t)cursor_number(in);
+    if (edge >= engine->graph.edges.count || engine->graph.edges.items[edge].low == 0 || !is_weight(weight))
+        return false;
+    parts_put(
+        &engine->parts, slot,
+        (struct part){
+            .weight = (int64_t)weight, .time_us = time_us, .edge = (uint32_t)edge, .downward = downward});
+    return true;
+}
+
+enum accrete_status restore_row(struct accrete *engine, const struct head *head, enum table table,
+                                uint32_t slot, struct accrete_text value, struct accrete_error *error)
+{
+    static bool (*const readers[TABLE_COUNT])(struct accrete *, uint32_t,
+                                              struct cursor *) = {[TABLE_GROUPS] = read_group,
+                                                                  [TABLE_NODES] = read_node,
+                                                                  [TABLE_EDGES] = read_edge,
+                                                                  [TABLE_PARTS] = read_part};
+    struct cursor in = cursor_over(value);
+    if (slot == 0 || slot > head->highest[table] ||
+        !(table == TABLE_NAMES ? read_name(engine, slot, value) : readers[table](engine, slot, &in)) ||
+        in.failed)
+        return error_set(error, ACCRETE_CORRUPT, "row %u of its %s does not fit the rest", slot,
+                         TABLE_NAMES_TEXT[table]);
+    if (table != TABLE_NAMES) slots_skip_to(&engine->memory, rows_slots(engine, table), slot);
+    return ACCRETE_OK;
+}
+
+enum accrete_status restore_table_end(struct accrete *engine, const struct head *head, enum table table,
+                                      struct accrete_error *error)
+{
+    struct slots *slots = rows_slots(engine, table);
+    if (table != TABLE_NAMES && slots->highest < head->highest[table]) {
+        slots_skip_to(&engine->memory, slots, (uint32_t)head->highest[table]);
+        slots_give_back(&engine->memory, slots, slots->highest);
+    }
+    const size_t rows = table == TABLE_NAMES ? engine->names.count : slots_in_use(slots);
+    if (rows == head->rows[table]) return ACCRETE_OK;
+    return error_set(error, ACCRETE_CORRUPT, "it holds %zu %s, but should hold %zu", rows,
+                     TABLE_NAMES_TEXT[table], (size_t)head->rows[table]);
+}
+
+enum accrete_status restore_finish(struct accrete *engine, struct accrete_error *error)
+{
+    for (uint32_t slot = 1; slot < engine->graph.nodes.count; slot++)
+        if (graph_links(&engine->graph, slot)->degree != engine->spare.items[slot])
+            return error_set(error, ACCRETE_CORRUPT, "the degree of node %s differs from a recount",
+                             quote(names_text(&engine->names, slot)).text);
+    tree_repair(&engine->trees);
+    if (engine->trees.split_off.count > 0)
+        return error_set(error, ACCRETE_CORRUPT, "a community is not connected");
+    for (enum table table = 0; table < TABLE_COUNT; table++) rows_drain_changed(engine, table);
+    return ACCRETE_OK;
+}

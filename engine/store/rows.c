@@ -1,0 +1,196 @@
+/* Taking a commit from an engine: its changes, its totals and the rows that changed. */
+#include "store/rows.h"
+
+#include "support/error.h"
+
+#include <stdlib.h>
+
+enum { FIXED_ROW_MAX = 10 * VARINT_MAX, LOOK_AHEAD = 8 };
+
+void head_write(const struct head *head, struct buffer *out)
+{
+    const struct accrete_settings *settings = &head->settings;
+    buffer_put_number(out, settings->method);
+    buffer_put_real(out, settings->alpha);
+    buffer_put_number(out, (uint64_t)settings->time_scale_us);
+    buffer_put_real(out, settings->resolution);
+    buffer_put_number(out, (uint64_t)settings->window_us);
+    buffer_put_number(out, settings->repeats);
+    buffer_put_number(out, settings->directed);
+    buffer_put_number(out, settings->unweighted);
+    for (size_t total = 0; total < TOTAL_COUNT; total++) buffer_put_number(out, head->totals[total]);
+    for (size_t table = 0; table < TABLE_COUNT; table++) {
+        buffer_put_number(out, head->highest[table]);
+        buffer_put_number(out, head->rows[table]);
+    }
+}
+
+void head_read(struct cursor *in, struct head *head)
+{
+    struct accrete_settings *settings = &head->settings;
+    settings->method = (enum accrete_method)cursor_number(in);
+    settings->alpha = cursor_real(in);
+    settings->time_scale_us = (int64_t)cursor_number(in);
+    settings->resolution = cursor_real(in);
+    settings->window_us = (int64_t)cursor_number(in);
+    settings->repeats = (enum accrete_repeats)cursor_number(in);
+    settings->directed = cursor_number(in) != 0;
+    settings->unweighted = cursor_number(in) != 0;
+    for (size_t total = 0; total < TOTAL_COUNT; total++) head->totals[total] = cursor_number(in);
+    for (size_t table = 0; table < TABLE_COUNT; table++) {
+        head->highest[table] = cursor_number(in);
+        head->rows[table] = cursor_number(in);
+        in->failed |= head->highest[table] >= UINT32_MAX;
+    }
+}
+
+struct slots *rows_slots(struct accrete *engine, enum table table)
+{
+    if (table == TABLE_GROUPS) return &engine->partition.group_slots;
+    if (table == TABLE_EDGES) return &engine->graph.edge_slots;
+    return table == TABLE_PARTS ? &engine->parts.slots : &engine->graph.node_slots;
+}
+
+void rows_drain_changed(struct accrete *engine, enum table table)
+{
+    struct changed_set *set =
+        table == TABLE_NAMES ? &engine->names.changed : &rows_slots(engine, table)->changed;
+    changed_drain(&engine->memory, set, &engine->scratch);
+}
+
+static char *write_group(const struct accrete *engine, uint32_t slot, char *out)
+{
+    const struct group *group = &engine->partition.groups.items[slot];
+    if (group->id == 0) return out;
+    out = varint_write(out, group->id);
+    out = varint_write(out, group->regrouped_at);
+    return varint_write(out, real_to_number(group->drift));
+}
+
+static char *write_node(const struct accrete *engine, uint32_t slot, char *out)
+{
+    const struct node *node = &engine->graph.nodes.items[slot];
+    const struct member *member = &engine->partition.members.items[slot];
+    if (node->arrival == 0) return out;
+    const bool timed = node->joined_us != ACCRETE_NO_TIME;
+    out = varint_write(out, (node->pinned ? NODE_PINNED : 0U) | (timed ? NODE_TIMED : 0U));
+    out = varint_write(out, node->arrival);
+    out = varint_write(out, node->links.degree);
+    out = varint_write(out, node->gained);
+    if (timed) out = varint_write(out, (uint64_t)node->joined_us);
+    out = varint_write(out, partition_group_of(&engine->partition, slot));
+    out = varint_write(out, member->changes);
+    return varint_write(out, real_to_number(member->slack));
+}
+
+static char *write_edge(const struct accrete *engine, uint32_t slot, char *out)
+{
+    const struct edge ends = engine->graph.edges.items[slot];
+    if (ends.low == 0) return out;
+    out = varint_write(out, ends.low);
+    out = varint_write(out, ends.high);
+    const int64_t weight = graph_weight(&engine->graph, slot);
+    return weight == ACCRETE_MILLION ? out : varint_write(out, (uint64_t)weight);
+}
+
+static char *write_part(const struct accrete *engine, uint32_t slot, char *out)
+{
+    const struct part *part = &engine->parts.of.items[slot];
+    if (part->edge == 0) return out;
+    out = varint_write(out, part->edge);
+    out = varint_write(out, part->downward);
+    out = varint_write(out, (uint64_t)part->weight);
+    return varint_write(out, (uint64_t)part->time_us);
+}
+
+static void write_run(const struct accrete *engine, enum table table, struct buffer *run)
+{
+    static char *(*const writers[TABLE_COUNT])(const struct accrete *, uint32_t,
+                                               char *) = {[TABLE_GROUPS] = write_group,
+                                                          [TABLE_NODES] = write_node,
+                                                          [TABLE_EDGES] = write_edge,
+                                                          [TABLE_PARTS] = write_part};
+    const index_list *slots = &engine->scratch;
+    for (size_t i = 0; i < slots->count; i++) {
+        const uint32_t slot = slots->items[i];
+        buffer_put_number(run, slot);
+        if (table == TABLE_NAMES) {
+            buffer_put_text(run, names_text(&engine->names, slot));
+            continue;
+        }
+        if (table == TABLE_NODES && i + LOOK_AHEAD < slots->count) {
+            __builtin_prefetch(&engine->graph.nodes.items[slots->items[i + LOOK_AHEAD]]);
+            __builtin_prefetch(&engine->partition.members.items[slots->items[i + LOOK_AHEAD]]);
+        }
+        if (!buffer_reserve(run, FIXED_ROW_MAX)) return;
+        /* These rows are under 128 bytes, so their length takes one. */
+        char *value = run->bytes + run->length + 1;
+        const size_t length = (size_t)(writers[table](engine, slot, value) - value);
+        value[-1] = (char)length;
+        run->length += 1 + length;
+    }
+}
+
+static enum accrete_status take(struct accrete *engine, void *context, struct accrete_error *error)
+{
+    struct accrete_commit *commit = context;
+    commit->has_rows = engine->stored;
+    commit->head = (struct head){
+        .settings = engine->settings,
+        .totals = {[TOTAL_EVENTS] = engine->events,
+                   [TOTAL_SEQ] = engine->story.seq,
+                   [TOTAL_IDS] = engine->story.ids,
+                   [TOTAL_ARRIVALS] = engine->graph.arrivals,
+                   [TOTAL_SELF_LOOPS] = engine->self_loops,
+                   [TOTAL_ABSENT_REMOVALS] = engine->absent_removals,
+                   [TOTAL_EXPIRED] = engine->expired,
+                   [TOTAL_FIRST_TIME] = (uint64_t)engine->field.first_us,
+                   [TOTAL_CLOCK] = (uint64_t)engine->field.clock_us,
+                   [TOTAL_EDGE_CHANGES] = engine->guarded.edge_changes,
+                   [TOTAL_SWEPT] = engine->guarded.swept},
+    };
+    change_log_take(&engine->story.log, &commit->changes);
+    for (enum table table = 0; table < TABLE_COUNT && engine->stored; table++) {
+        struct buffer *run = &commit->runs[table];
+        commit->head.highest[table] = rows_slots(engine, table)->highest;
+        commit->head.rows[table] = slots_in_use(rows_slots(engine, table));
+        rows_drain_changed(engine, table);
+        buffer_clear(run);
+        write_run(engine, table, run);
+        engine->broken |= run->failed;
+    }
+    return engine->broken ? error_no_memory(error) : ACCRETE_OK;
+}
+
+enum accrete_status accrete_take(struct accrete *engine, struct accrete_commit *commit,
+                                 struct accrete_error *error)
+{
+    const enum accrete_status status = engine_guard(engine, take, commit, error);
+    commit->has_rows &= status == ACCRETE_OK;
+    return status;
+}
+
+size_t accrete_waiting_bytes(const struct accrete *engine)
+{
+    return engine->story.log.bytes.length;
+}
+
+struct accrete_commit *accrete_commit_create(void)
+{
+    return calloc(1, sizeof(struct accrete_commit));
+}
+
+void accrete_commit_destroy(struct accrete_commit *commit)
+{
+    if (commit == NULL) return;
+    buffer_free(&commit->changes);
+    for (size_t table = 0; table < TABLE_COUNT; table++) buffer_free(&commit->runs[table]);
+    free(commit);
+}
+
+enum accrete_status accrete_commit_each_change(const struct accrete_commit *commit,
+                                               accrete_change_visitor *visit, void *context,
+                                               struct accrete_error *error)
+{
+    return change_log_read(buffer_text(&commit->changes), 0, visit, context, error);
+}

@@ -1,0 +1,61 @@
+/* The engine's state as rows of bytes. docs/storage.md lists the fields.
+ *
+ * A run is a series of rows in order of slot. Each is its slot, then its length and its value; an empty
+ * value deletes the row. What can be recounted from the rows (shared neighbours, trees) is not stored.
+ */
+#ifndef ACCRETE_STORE_ROWS_H
+#define ACCRETE_STORE_ROWS_H
+
+#include "engine.h"
+
+/* In the order in which they are loaded. */
+enum table { TABLE_GROUPS, TABLE_NAMES, TABLE_NODES, TABLE_EDGES, TABLE_PARTS, TABLE_COUNT };
+
+/* All that is not in a row. Times are stored as their 64 bits. */
+enum total {
+    TOTAL_EVENTS,
+    TOTAL_SEQ,
+    TOTAL_IDS,
+    TOTAL_ARRIVALS,
+    TOTAL_SELF_LOOPS,
+    TOTAL_ABSENT_REMOVALS,
+    TOTAL_EXPIRED,
+    TOTAL_FIRST_TIME,
+    TOTAL_CLOCK,
+    TOTAL_EDGE_CHANGES,
+    TOTAL_SWEPT,
+    TOTAL_COUNT,
+};
+
+struct head {
+    struct accrete_settings settings;
+    uint64_t totals[TOTAL_COUNT];
+    uint64_t highest[TABLE_COUNT], rows[TABLE_COUNT];
+};
+
+struct accrete_commit {
+    bool has_rows;
+    struct head head;
+    struct buffer changes;
+    struct buffer runs[TABLE_COUNT];
+};
+
+void head_write(const struct head *head, struct buffer *out);
+void head_read(struct cursor *in, struct head *head);
+
+/* The slots that a table's rows are numbered by. */
+struct slots *rows_slots(struct accrete *engine, enum table table);
+/* Move the slots of a table's changed rows to engine->scratch. */
+void rows_drain_changed(struct accrete *engine, enum table table);
+
+enum { NODE_PINNED = 1, NODE_TIMED = 2 };
+
+/* Loading, inside engine_guard: begin, then each table's rows in order of slot and its end, then finish. */
+void restore_begin(struct accrete *engine, const struct head *head);
+enum accrete_status restore_row(struct accrete *engine, const struct head *head, enum table table,
+                                uint32_t slot, struct accrete_text value, struct accrete_error *error);
+enum accrete_status restore_table_end(struct accrete *engine, const struct head *head, enum table table,
+                                      struct accrete_error *error);
+enum accrete_status restore_finish(struct accrete *engine, struct accrete_error *error);
+
+#endif

@@ -1,0 +1,175 @@
+/* Opening a store and reading from it. */
+#include "store/store.h"
+
+#include "support/error.h"
+
+#include <stdlib.h>
+
+enum accrete_status store_explain(const struct accrete_store *store, enum accrete_status status,
+                                  struct accrete_error *error)
+{
+    if (status == ACCRETE_OK) return status;
+    if (status != ACCRETE_CORRUPT)
+        return error_set(error, status, "store %s: %s", store->directory, error->message);
+    return error_set(
+        error, status,
+        "store %s is damaged: %s; put a good copy in its place, or feed the input to a new store",
+        store->directory, error->message);
+}
+
+bool store_parse_head(struct accrete_store *store)
+{
+    struct cursor in = cursor_over(buffer_text(&store->head_bytes));
+    head_read(&in, &store->head);
+    store->position = cursor_text(&in);
+    return !in.failed;
+}
+
+static enum accrete_status read_state(void *context, struct accrete_error *error)
+{
+    struct accrete_store *store = context;
+    uint64_t number = 0;
+    TRY(disk_get_blob(&store->disk, SHELF_LEDGER, &number, &store->scratch, error));
+    struct ledger *ledger = &store->progress.ledger;
+    struct cursor in = cursor_over(buffer_text(&store->scratch));
+    ledger->commit = cursor_number(&in);
+    ledger->released = store->released = cursor_number(&in);
+    ledger->folded = cursor_number(&in);
+    ledger->table_bytes = cursor_number(&in);
+    ledger->journal_bytes = cursor_number(&in);
+    store->progress.littered = ledger->commit > 0;
+
+    number = ledger->commit;
+    TRY(disk_get_blob(&store->disk, SHELF_HEADS, &number, &store->head_bytes, error));
+    if (store->scratch.length + store->head_bytes.length == 0) return ACCRETE_OK;
+    if (in.failed || number != ledger->commit || !store_parse_head(store))
+        return error_set(error, ACCRETE_CORRUPT, "its last commit cannot be read");
+    return ACCRETE_OK;
+}
+
+enum accrete_status accrete_store_open(const char *directory, enum accrete_access access,
+                                       struct accrete_store **store, struct accrete_error *error)
+{
+    *store = NULL;
+    struct accrete_store *opened = calloc(1, sizeof *opened);
+    if (opened != NULL) opened->directory = strdup(directory);
+    if (opened == NULL || opened->directory == NULL) {
+        free(opened);
+        return error_no_memory(error);
+    }
+    enum accrete_status status = disk_open(&opened->disk, directory, access == ACCRETE_WRITE, error);
+    if (status == ACCRETE_OK) status = disk_read(&opened->disk, read_state, opened, error);
+    if (store_explain(opened, status, error) == ACCRETE_OK)
+        *store = opened;
+    else
+        accrete_store_close(opened);
+    return status;
+}
+
+void accrete_store_close(struct accrete_store *store)
+{
+    if (store == NULL) return;
+    disk_close(&store->disk);
+    buffer_free(&store->head_bytes);
+    buffer_free(&store->scratch);
+    buffer_free(&store->slice.block);
+    free(store->directory);
+    free(store);
+}
+
+struct accrete_store_state accrete_store_state(const struct accrete_store *store)
+{
+    return (struct accrete_store_state){
+        .commit = store->progress.ledger.commit,
+        .released = store->released,
+        .seq = store->head.totals[TOTAL_SEQ],
+        .position = store->position,
+        .settings = store->head.settings,
+    };
+}
+
+struct loading {
+    struct accrete_store *store;
+    struct accrete *engine;
+};
+
+static enum accrete_status load_rows(struct accrete *engine, void *context, struct accrete_error *error)
+{
+    struct accrete_store *store = context;
+    const struct ledger *ledger = &store->progress.ledger;
+    return tables_load(&store->disk, &store->slice, ledger->folded + 1, ledger->commit, &store->head, engine,
+                       error);
+}
+
+static enum accrete_status load_guarded(void *context, struct accrete_error *error)
+{
+    const struct loading *loading = context;
+    return engine_guard(loading->engine, load_rows, loading->store, error);
+}
+
+enum accrete_status accrete_store_load(struct accrete_store *store, const struct accrete_settings *settings,
+                                       struct accrete **engine, struct accrete_error *error)
+{
+    *engine = NULL;
+    const bool used = store->progress.ledger.commit > 0;
+    const struct accrete_settings own = used ? store->head.settings : accrete_default_settings();
+    if (used && settings != NULL && settings_compare(&own, settings, error) != ACCRETE_OK)
+        return error_set(
+            error, ACCRETE_BAD_SETTING,
+            "store %s %s; its communities depend on that, so leave the option out or use a new store",
+            store->directory, error->message);
+    struct loading loading = {.store = store};
+    TRY(accrete_create(settings != NULL ? settings : &own, &loading.engine, error));
+    loading.engine->stored = true;
+    const enum accrete_status status =
+        used ? disk_read(&store->disk, load_guarded, &loading, error) : ACCRETE_OK;
+    if (status == ACCRETE_OK)
+        *engine = loading.engine;
+    else
+        accrete_destroy(loading.engine);
+    return store_explain(store, status, error);
+}
+
+struct blob_search {
+    struct accrete_store *store;
+    enum shelf shelf;
+    uint64_t number;
+};
+
+static enum accrete_status read_blob(void *context, struct accrete_error *error)
+{
+    struct blob_search *search = context;
+    return disk_get_blob(&search->store->disk, search->shelf, &search->number, &search->store->scratch,
+                         error);
+}
+
+/* Copy the blob after search->number into `scratch`, so that no transaction is held while it is visited. */
+static enum accrete_status next_blob(struct blob_search *search, struct accrete_error *error)
+{
+    buffer_clear(&search->store->scratch);
+    if (++search->number == 0) return ACCRETE_OK;
+    return store_explain(search->store, disk_read(&search->store->disk, read_blob, search, error), error);
+}
+
+enum accrete_status accrete_store_each_change(struct accrete_store *store, uint64_t after_seq,
+                                              accrete_change_visitor *visit, void *context,
+                                              struct accrete_error *error)
+{
+    for (struct blob_search search = {store, SHELF_CHANGES, after_seq};;) {
+        TRY(next_blob(&search, error));
+        if (store->scratch.length == 0) return ACCRETE_OK;
+        TRY(change_log_read(buffer_text(&store->scratch), after_seq, visit, context, error));
+    }
+}
+
+enum accrete_status accrete_store_each_rejects(struct accrete_store *store, uint64_t after_commit,
+                                               accrete_rejects_visitor *visit, void *context,
+                                               struct accrete_error *error)
+{
+    const uint64_t after = after_commit > store->released ? after_commit : store->released;
+    for (struct blob_search search = {store, SHELF_REJECTS, after};;) {
+        TRY(next_blob(&search, error));
+        if (store->scratch.length == 0) return ACCRETE_OK;
+        TRY(visit(context, search.number, buffer_text(&store->scratch), error));
+    }
+}

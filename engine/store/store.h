@@ -1,0 +1,40 @@
+/* A store's state in memory, shared by the files that read and write it. */
+#ifndef ACCRETE_STORE_STORE_H
+#define ACCRETE_STORE_STORE_H
+
+#include "store/tables.h"
+
+/* How far things have got. folded ≤ released ≤ commit. */
+struct ledger {
+    uint64_t commit, released;
+    uint64_t folded; /* The tables hold all commits up to this one. */
+    uint64_t table_bytes, journal_bytes;
+};
+
+/* What a write changes in memory. It works on a copy, so that a failed one changes nothing. */
+struct progress {
+    struct ledger ledger;
+    struct merge fold; /* Under way if its last commit is above ledger.folded. A restart begins it again. */
+    uint64_t fold_bytes;
+    bool littered; /* Folded or released entries may remain to be deleted. */
+};
+
+struct accrete_store {
+    char *directory;
+    struct disk disk;
+    struct progress progress;
+    uint64_t released; /* As told; the ledger follows with the next write. */
+    struct head head;
+    struct accrete_text position; /* Inside `head_bytes`. */
+    struct buffer head_bytes, scratch;
+    struct slice slice;
+};
+
+/* Put the store's name, and for damage the way out, into the message of a failure. */
+enum accrete_status store_explain(const struct accrete_store *store, enum accrete_status status,
+                                  struct accrete_error *error);
+
+/* Set `head` and `position` from `head_bytes`. False if those cannot be read. */
+bool store_parse_head(struct accrete_store *store);
+
+#endif

@@ -1,0 +1,47 @@
+/* Numbering for the rows of one table, and a record of which rows have changed since the last commit.
+ *
+ * A new row takes the lowest free slot. So the numbering follows from the events alone and can be rebuilt
+ * from the stored rows, which lets the algorithms use slot order to break ties. Slot 0 means "none".
+ */
+#ifndef ACCRETE_SUPPORT_SLOTS_H
+#define ACCRETE_SUPPORT_SLOTS_H
+
+#include "support/heap.h"
+
+struct changed_set {
+    LIST(uint64_t) words;  /* One bit for each slot. */
+    index_list used_words; /* The words that are not zero. */
+};
+
+struct slots {
+    uint32_t highest; /* Ever given out. */
+    struct heap free;
+    struct changed_set changed;
+};
+
+static inline void changed_add(struct memory *memory, struct changed_set *set, uint32_t slot)
+{
+    const uint32_t word = slot / 64;
+    list_extend(memory, set->words, (size_t)word + 1);
+    if (set->words.items[word] == 0) list_push(memory, set->used_words, word);
+    set->words.items[word] |= UINT64_C(1) << (slot % 64);
+}
+
+/* Move the set's slots to `out`, in order. */
+void changed_drain(struct memory *memory, struct changed_set *set, index_list *out);
+void changed_free(struct changed_set *set);
+
+/* Both mark the slot as changed. */
+uint32_t slots_take(struct memory *memory, struct slots *slots);
+void slots_give_back(struct memory *memory, struct slots *slots, uint32_t slot);
+
+/* For loading, in rising order: make `slot` the highest, and free those that were passed over. */
+void slots_skip_to(struct memory *memory, struct slots *slots, uint32_t slot);
+void slots_free(struct slots *slots);
+
+static inline size_t slots_in_use(const struct slots *slots)
+{
+    return slots->highest - slots->free.entries.count;
+}
+
+#endif
