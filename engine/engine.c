@@ -87,29 +87,28 @@ static struct endpoint fetch_bucket(const struct accrete *engine, bool present, 
 {
     if (!present || id.length == 0 || id.length > ACCRETE_ID_MAX) return (struct endpoint){0};
     const uint32_t hash = names_hash(&engine->names, id);
-    __builtin_prefetch(names_home(&engine->names, hash));
+    prefetch(names_home(&engine->names, hash));
     return (struct endpoint){hash, 0};
 }
 
 static void fetch_rows(const struct accrete *engine, struct endpoint *end)
 {
     end->node = names_guess(&engine->names, end->hash);
-    __builtin_prefetch(&engine->names.of.items[end->node]);
-    __builtin_prefetch(&engine->graph.nodes.items[end->node]);
-    __builtin_prefetch(&engine->partition.seats.items[end->node]);
-    __builtin_prefetch(&engine->partition.members.items[end->node]);
+    prefetch(&engine->names.of.items[end->node]);
+    prefetch(&engine->graph.nodes.items[end->node]);
+    prefetch(&engine->partition.seats.items[end->node]);
+    prefetch(&engine->partition.members.items[end->node]);
 }
 
 static void fetch_list(const struct accrete *engine, uint32_t node, uint32_t other)
 {
     const struct adjacency *links = graph_links(&engine->graph, node);
-    __builtin_prefetch(&engine->partition.groups.items[partition_group_of(&engine->partition, node)]);
+    prefetch(&engine->partition.groups.items[partition_group_of(&engine->partition, node)]);
     if (links->degree == 0) return;
-    __builtin_prefetch(links->neighbours);
-    __builtin_prefetch(links->neighbours + links->degree);
-    __builtin_prefetch(adjacency_edges(links) + links->degree - 1);
-    if (adjacency_is_indexed(links))
-        __builtin_prefetch(adjacency_index(links) + (adjacency_hash(other) & (2 * links->capacity - 1)));
+    adjacency_prefetch(links);
+    prefetch(links->neighbours + links->degree);
+    prefetch(adjacency_edges(links) + links->degree - 1);
+    if (adjacency_is_indexed(links)) adjacency_prefetch_entry(links, other);
 }
 
 static void fetch_ahead(const struct accrete *engine, struct feed *feed, size_t front)

@@ -37,6 +37,8 @@ static void copy_members(struct regroup *regroup, struct group *group)
     list_resize(memory, regroup->masses, count);
     uint32_t links = 0;
     for (uint32_t vertex = 0; vertex < count; vertex++) {
+        if (vertex + 4 * (size_t)LOOK_AHEAD < count)
+            prefetch(&partition->graph->nodes.items[group->members.items[vertex + 4 * (size_t)LOOK_AHEAD]]);
         const uint32_t slot = group->members.items[vertex];
         const struct node *node = &partition->graph->nodes.items[slot];
         partition->seats.items[slot].position = vertex;
@@ -100,17 +102,13 @@ static void prefetch_links(const struct regroup *regroup, const struct group *gr
 {
     const struct partition *partition = regroup->partition;
     const struct graph *graph = partition->graph;
-    if (vertex + 2 * (size_t)LOOK_AHEAD < group->members.count) {
-        const struct adjacency *links =
-            graph_links(graph, group->members.items[vertex + 2 * (size_t)LOOK_AHEAD]);
-        __builtin_prefetch(links->neighbours);
-        __builtin_prefetch(adjacency_edges(links));
-    }
+    if (vertex + 2 * (size_t)LOOK_AHEAD < group->members.count)
+        adjacency_prefetch(graph_links(graph, group->members.items[vertex + 2 * (size_t)LOOK_AHEAD]));
     if (vertex + LOOK_AHEAD >= group->members.count) return;
     const struct adjacency *links = graph_links(graph, group->members.items[vertex + LOOK_AHEAD]);
     for (uint32_t i = 0; i < links->degree && i < ADJACENCY_SCANNED_MAX; i++) {
-        __builtin_prefetch(&partition->seats.items[links->neighbours[i]]);
-        __builtin_prefetch(&graph->triangles.items[adjacency_edges(links)[i]]);
+        prefetch(&partition->seats.items[links->neighbours[i]]);
+        prefetch(&graph->triangles.items[adjacency_edges(links)[i]]);
     }
 }
 

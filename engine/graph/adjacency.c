@@ -1,6 +1,5 @@
 #include "graph/adjacency.h"
 
-/* With the allocator's header, the smallest block fills 32 bytes. */
 enum { CAPACITY_MIN = 2 };
 
 static size_t block_bytes(const struct adjacency *list)
@@ -29,10 +28,10 @@ static void unindex(struct adjacency *list, uint32_t neighbour)
     index[hole] = 0;
 }
 
-static void set_capacity(struct memory *memory, struct adjacency *list, uint32_t capacity)
+static void set_capacity(struct pool *pool, struct adjacency *list, uint32_t capacity)
 {
     struct adjacency fresh = {.degree = list->degree, .capacity = capacity};
-    fresh.neighbours = memory_grow(memory, NULL, 0, block_bytes(&fresh));
+    fresh.neighbours = pool_take(pool, block_bytes(&fresh));
     if (list->degree > 0) {
         memcpy(fresh.neighbours, list->neighbours, list->degree * sizeof(uint32_t));
         memcpy(adjacency_edges(&fresh), adjacency_edges(list), list->degree * sizeof(uint32_t));
@@ -41,21 +40,21 @@ static void set_capacity(struct memory *memory, struct adjacency *list, uint32_t
         memset(adjacency_index(&fresh), 0, 2 * (size_t)capacity * sizeof(uint32_t));
         for (uint32_t position = 0; position < fresh.degree; position++) index_position(&fresh, position);
     }
-    adjacency_free(list);
+    adjacency_free(pool, list);
     *list = fresh;
 }
 
-void adjacency_add(struct memory *memory, struct adjacency *list, uint32_t neighbour, uint32_t edge)
+void adjacency_add(struct pool *pool, struct adjacency *list, uint32_t neighbour, uint32_t edge)
 {
     if (list->degree == list->capacity)
-        set_capacity(memory, list, list->capacity > 0 ? 2 * list->capacity : CAPACITY_MIN);
+        set_capacity(pool, list, list->capacity > 0 ? 2 * list->capacity : CAPACITY_MIN);
     const uint32_t position = list->degree++;
     list->neighbours[position] = neighbour;
     adjacency_edges(list)[position] = edge;
     if (adjacency_is_indexed(list)) index_position(list, position);
 }
 
-void adjacency_remove(struct memory *memory, struct adjacency *list, uint32_t neighbour)
+void adjacency_remove(struct pool *pool, struct adjacency *list, uint32_t neighbour)
 {
     const uint32_t position = adjacency_place(list, neighbour) - 1;
     const uint32_t last = list->degree - 1;
@@ -65,11 +64,11 @@ void adjacency_remove(struct memory *memory, struct adjacency *list, uint32_t ne
     if (adjacency_is_indexed(list) && position != last) index_position(list, position);
     list->degree = last;
     if (list->degree < list->capacity / 4 && list->capacity > 4 * CAPACITY_MIN)
-        set_capacity(memory, list, list->capacity / 2);
+        set_capacity(pool, list, list->capacity / 2);
 }
 
-void adjacency_free(struct adjacency *list)
+void adjacency_free(struct pool *pool, struct adjacency *list)
 {
-    memory_free(list->neighbours, block_bytes(list));
+    pool_give_back(pool, list->neighbours, block_bytes(list));
     *list = (struct adjacency){0};
 }

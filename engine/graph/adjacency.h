@@ -8,7 +8,7 @@
 #ifndef ACCRETE_GRAPH_ADJACENCY_H
 #define ACCRETE_GRAPH_ADJACENCY_H
 
-#include "support/memory.h"
+#include "support/pool.h"
 
 #include <stdbool.h>
 #include <wchar.h>
@@ -54,6 +54,21 @@ static inline uint32_t *adjacency_probe(const struct adjacency *list, uint32_t n
     }
 }
 
+/* Start reading what a search for `neighbour` reads first. */
+static inline void adjacency_prefetch_entry(const struct adjacency *list, uint32_t neighbour)
+{
+    prefetch(adjacency_index(list) + (adjacency_hash(neighbour) & (2 * list->capacity - 1)));
+}
+
+/* Start reading the list, or the beginning of a long one. */
+static inline void adjacency_prefetch(const struct adjacency *list)
+{
+    for (uint32_t i = 0; i < list->degree && i < ADJACENCY_SCANNED_MAX; i += 16) {
+        prefetch(list->neighbours + i);
+        prefetch(adjacency_edges(list) + i);
+    }
+}
+
 /* The position of `neighbour` + 1, or 0. */
 static inline uint32_t adjacency_place(const struct adjacency *list, uint32_t neighbour)
 {
@@ -73,8 +88,8 @@ static inline uint32_t adjacency_find(const struct adjacency *list, uint32_t nei
     return place != 0 ? adjacency_edges(list)[place - 1] : 0;
 }
 
-void adjacency_add(struct memory *memory, struct adjacency *list, uint32_t neighbour, uint32_t edge);
-void adjacency_remove(struct memory *memory, struct adjacency *list, uint32_t neighbour);
-void adjacency_free(struct adjacency *list);
+void adjacency_add(struct pool *pool, struct adjacency *list, uint32_t neighbour, uint32_t edge);
+void adjacency_remove(struct pool *pool, struct adjacency *list, uint32_t neighbour);
+void adjacency_free(struct pool *pool, struct adjacency *list);
 
 #endif

@@ -4,14 +4,15 @@
 
 void graph_init(struct graph *graph, struct memory *memory)
 {
-    graph->memory = memory;
+    graph->memory = graph->pool.memory = memory;
     graph->hub_degree = HUB_DEGREE;
     graph_put_node(graph, 0);
 }
 
 void graph_free(struct graph *graph)
 {
-    for (size_t node = 0; node < graph->nodes.count; node++) adjacency_free(&graph->nodes.items[node].links);
+    for (size_t node = 0; node < graph->nodes.count; node++) adjacency_free(&graph->pool, &graph->nodes.items[node].links);
+    pool_free(&graph->pool);
     slots_free(&graph->node_slots);
     slots_free(&graph->edge_slots);
     list_free(graph->nodes);
@@ -32,7 +33,7 @@ struct node *graph_put_node(struct graph *graph, uint32_t node)
 
 void graph_remove_node(struct graph *graph, uint32_t node)
 {
-    adjacency_free(&graph->nodes.items[node].links);
+    adjacency_free(&graph->pool, &graph->nodes.items[node].links);
     graph->nodes.items[node] = (struct node){0};
     slots_give_back(graph->memory, &graph->node_slots, node);
 }
@@ -61,8 +62,8 @@ void graph_link(struct graph *graph, uint32_t edge, uint32_t a, uint32_t b, int6
     store_weight(graph, edge, weight);
     add_strength(graph, ends, weight);
     shared_count_edge(graph, edge, 1);
-    adjacency_add(graph->memory, &graph->nodes.items[a].links, b, edge);
-    adjacency_add(graph->memory, &graph->nodes.items[b].links, a, edge);
+    adjacency_add(&graph->pool, &graph->nodes.items[a].links, b, edge);
+    adjacency_add(&graph->pool, &graph->nodes.items[b].links, a, edge);
     shared_review_hub(graph, a);
     shared_review_hub(graph, b);
 }
@@ -70,8 +71,8 @@ void graph_link(struct graph *graph, uint32_t edge, uint32_t a, uint32_t b, int6
 void graph_unlink(struct graph *graph, uint32_t edge)
 {
     const struct edge ends = graph->edges.items[edge];
-    adjacency_remove(graph->memory, &graph->nodes.items[ends.low].links, ends.high);
-    adjacency_remove(graph->memory, &graph->nodes.items[ends.high].links, ends.low);
+    adjacency_remove(&graph->pool, &graph->nodes.items[ends.low].links, ends.high);
+    adjacency_remove(&graph->pool, &graph->nodes.items[ends.high].links, ends.low);
     shared_count_edge(graph, edge, -1);
     add_strength(graph, ends, -graph_weight(graph, edge));
     graph->edges.items[edge] = (struct edge){0};

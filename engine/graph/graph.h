@@ -25,6 +25,7 @@ struct edge {
 
 struct graph {
     struct memory *memory;
+    struct pool pool;
     struct slots node_slots, edge_slots;
     LIST(struct node) nodes;
     LIST(struct edge) edges;

@@ -1,6 +1,6 @@
 #include "graph/shared.h"
 
-enum { FILTER_WORDS = 16 };
+enum { FILTER_BYTES = 512, BATCH = 128 };
 
 struct sides {
     const struct adjacency *shorter, *longer;
@@ -13,35 +13,79 @@ static struct sides sides_of(const struct graph *graph, struct edge ends)
     return low->degree <= high->degree ? (struct sides){low, high} : (struct sides){high, low};
 }
 
+/* The search for common neighbours runs in passes over a batch, each a loop of independent reads with no
+ * branch on their outcome, so that their cache misses overlap. */
+struct batch {
+    uint32_t count;
+    uint32_t near[BATCH]; /* Positions in the shorter list. */
+    uint32_t far[BATCH];  /* Positions in the longer list, + 1. */
+};
+
+/* Keep the positions from `first` to `end` whose node passes a filter of the longer list. */
+static void sift_by_filter(struct sides sides, uint32_t first, uint32_t end, struct batch *batch)
+{
+    uint8_t filter[FILTER_BYTES] = {0};
+    for (uint32_t i = 0; i < sides.longer->degree; i++) filter[sides.longer->neighbours[i] % FILTER_BYTES] = 1;
+    uint32_t count = 0;
+    for (uint32_t i = first; i < end; i++) {
+        batch->near[count] = i;
+        count += filter[sides.shorter->neighbours[i] % FILTER_BYTES];
+    }
+    batch->count = count;
+}
+
+/* Keep those whose first entry in the longer list's index is not empty. */
+static void sift_by_index(struct sides sides, uint32_t first, uint32_t end, struct batch *batch)
+{
+    const uint32_t *index = adjacency_index(sides.longer);
+    const uint32_t mask = 2 * sides.longer->capacity - 1;
+    uint32_t count = 0;
+    for (uint32_t i = first; i < end; i++) {
+        const uint32_t entry = index[adjacency_hash(sides.shorter->neighbours[i]) & mask];
+        const uint32_t position = ((entry & mask) - 1) & (mask / 2);
+        prefetch(sides.longer->neighbours + position);
+        batch->near[count] = i;
+        count += entry != 0;
+    }
+    batch->count = count;
+}
+
+static void match(const struct graph *graph, struct sides sides, bool skip_hubs, struct batch *batch)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const uint32_t near = batch->near[i];
+        const uint32_t third = sides.shorter->neighbours[near];
+        const uint32_t far = adjacency_place(sides.longer, third);
+        prefetch(adjacency_edges(sides.longer) + far);
+        batch->near[count] = near;
+        batch->far[count] = far;
+        count += (far != 0) & !(skip_hubs && graph->is_hub.items[third]);
+    }
+    batch->count = count;
+}
+
 void shared_count_edge(struct graph *graph, uint32_t edge, int change)
 {
     const struct edge ends = graph->edges.items[edge];
-    const uint8_t *is_hub = graph->is_hub.items;
-    const int hubs = is_hub[ends.low] + is_hub[ends.high];
+    const int hubs = graph->is_hub.items[ends.low] + graph->is_hub.items[ends.high];
+    if (hubs == 2) return;
     const struct sides sides = sides_of(graph, ends);
-    if (hubs == 2 || sides.shorter->degree == 0) return;
-
-    /* Searching a list without an index means scanning it, so first rule out most nodes with a bit filter. */
-    const bool filtered = !adjacency_is_indexed(sides.longer);
-    uint64_t filter[FILTER_WORDS] = {0};
-    for (uint32_t i = 0; filtered && i < sides.longer->degree; i++) {
-        const uint32_t third = sides.longer->neighbours[i];
-        filter[third / 64 % FILTER_WORDS] |= UINT64_C(1) << (third % 64);
-    }
-
     uint32_t *triangles = graph->triangles.items;
-    uint32_t total = 0;
-    for (uint32_t i = 0; i < sides.shorter->degree; i++) {
-        const uint32_t third = sides.shorter->neighbours[i];
-        if (filtered && (filter[third / 64 % FILTER_WORDS] >> (third % 64) & 1) == 0) continue;
-        if (hubs == 1 && is_hub[third]) continue;
-        const uint32_t far_side = adjacency_find(sides.longer, third);
-        if (far_side == 0) continue;
-        triangles[far_side] += (uint32_t)change;
-        triangles[adjacency_edges(sides.shorter)[i]] += (uint32_t)change;
-        total += (uint32_t)change;
+    for (uint32_t first = 0; first < sides.shorter->degree; first += BATCH) {
+        const uint32_t end = sides.shorter->degree - first > BATCH ? first + BATCH : sides.shorter->degree;
+        struct batch batch;
+        if (adjacency_is_indexed(sides.longer))
+            sift_by_index(sides, first, end, &batch);
+        else
+            sift_by_filter(sides, first, end, &batch);
+        match(graph, sides, hubs == 1, &batch);
+        for (uint32_t i = 0; i < batch.count; i++) {
+            triangles[adjacency_edges(sides.shorter)[batch.near[i]]] += (uint32_t)change;
+            triangles[adjacency_edges(sides.longer)[batch.far[i] - 1]] += (uint32_t)change;
+        }
+        triangles[edge] += (uint32_t)change * batch.count;
     }
-    triangles[edge] += total;
 }
 
 /* The triangles that come or go are those on the node's edges to other hubs. */

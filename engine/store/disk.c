@@ -193,13 +193,15 @@ static enum accrete_status find_data_file(struct disk *disk, const char *directo
     if (disk->writable) TRY(make_directory(disk, directory, error));
     disk->directory = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     TRY(system_result(disk, disk->directory, error));
-    if (disk->writable && flock(disk->directory, LOCK_EX | LOCK_NB) < 0)
-        return errno != EWOULDBLOCK
-                   ? disk_result(disk, errno, error)
-                   : error_set(error, ACCRETE_FAILED, "it is in use by another process; stop that one first");
+    if (disk->writable && flock(disk->directory, LOCK_EX | LOCK_NB) < 0) {
+        if (errno != EWOULDBLOCK) return disk_result(disk, errno, error);
+        return error_set(error, ACCRETE_FAILED, "it is in use by another process; stop that one first");
+    }
     struct stat file;
-    if (fstatat(disk->directory, DATA_FILE, &file, 0) == 0)
-        return file.st_size > 0 ? ACCRETE_OK : error_set(error, ACCRETE_CORRUPT, DATA_FILE " is empty");
+    if (fstatat(disk->directory, DATA_FILE, &file, 0) == 0) {
+        if (file.st_size > 0) return ACCRETE_OK;
+        return error_set(error, ACCRETE_CORRUPT, DATA_FILE " is empty");
+    }
     if (errno != ENOENT) return disk_result(disk, errno, error);
     if (!disk->writable) return error_set(error, ACCRETE_FAILED, "this folder holds no store");
     return create_data_file(disk, directory, error);

@@ -119,8 +119,8 @@ static void write_run(const struct accrete *engine, enum table table, struct buf
             continue;
         }
         if (table == TABLE_NODES && i + LOOK_AHEAD < slots->count) {
-            __builtin_prefetch(&engine->graph.nodes.items[slots->items[i + LOOK_AHEAD]]);
-            __builtin_prefetch(&engine->partition.members.items[slots->items[i + LOOK_AHEAD]]);
+            prefetch(&engine->graph.nodes.items[slots->items[i + LOOK_AHEAD]]);
+            prefetch(&engine->partition.members.items[slots->items[i + LOOK_AHEAD]]);
         }
         if (!buffer_reserve(run, FIXED_ROW_MAX)) return;
         /* These rows are under 128 bytes, so their length takes one. */

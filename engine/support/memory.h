@@ -22,6 +22,13 @@ void memory_free(void *block, size_t bytes);
 void *memory_grow_list(struct memory *memory, void *items, size_t *capacity, size_t needed,
                        size_t item_bytes);
 
+/* Without the empty statement, GCC takes a function that only prefetches to be useless, and drops it. */
+static inline void prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 /* A zeroed list is empty. The macros take the list itself, and evaluate it more than once. */
 #define LIST(type)                                                                                           \
     struct {                                                                                                 \
