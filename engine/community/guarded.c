@@ -4,31 +4,28 @@
 #include "support/sort.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* A move must gain this share of the mover's strength. Without margins, near ties flap for ever. */
-static double NODE_MARGIN = 0.02;
-static double GROUP_MARGIN = 0.005;
-static const double ROUNDING_MARGIN = 1e-9;
+static const double NODE_MARGIN = 0.02;
+static const double GROUP_MARGIN = 0.005;
+static const double ROUNDING_MARGIN = 1e-9; /* For a node that is alone, and so has nothing to lose. */
+
 /* A group is regrouped after this many changes for each edge end that it has. */
-static double DRIFT_SHARE = 0.15;
-static double MOVE_DRIFT = 0;
+static const double DRIFT_SHARE = 0.15;
 /* A change counts by its weight against the group's mean, but within this factor of one change. */
 static const double DRIFT_RANGE = 8;
-/* An untouched group is regrouped after this many changes for each edge of the graph. */
-static double SWEEP_SHARE = 0.5;
+
+/* The sweep regroups a group once the graph has had edges / SWEEP_EDGES changes for each of its edges, within
+ * these bounds. In a small graph each change matters more, and a regroup runs in the cache. */
+static const double SWEEP_EDGES = 400000;
+static const double SWEEP_SHARE_MIN = 0.05;
+static const double SWEEP_SHARE_MAX = 0.5;
+
 /* A node is examined at most once in degree / PATIENCE changes, which bounds the cost of hubs. */
 enum { PATIENCE = 32 };
 
-#define TUNE(x)                                                                                              \
-    if (getenv("T_" #x)) x = atof(getenv("T_" #x))
 void guarded_init(struct guarded *guarded, struct trees *trees, const struct field *field, double resolution)
 {
-    TUNE(NODE_MARGIN);
-    TUNE(GROUP_MARGIN);
-    TUNE(DRIFT_SHARE);
-    TUNE(MOVE_DRIFT);
-    TUNE(SWEEP_SHARE);
     guarded->partition = trees->partition;
     guarded->trees = trees;
     guarded->field = field;
@@ -49,6 +46,12 @@ void guarded_free(struct guarded *guarded)
     list_free(guarded->spare);
     tally_free(&guarded->tally);
     regroup_free(&guarded->regroup);
+}
+
+static double clamp(double value, double low, double high)
+{
+    if (value < low) return low;
+    return value < high ? value : high;
 }
 
 /* Joining a community gains the links to it, less penalty × own strength × its volume. */
@@ -87,8 +90,7 @@ static void add_drift(struct guarded *guarded, uint32_t slot, double weight)
     struct group *group = &guarded->partition->groups.items[slot];
     if (group->edge_ends == 0) return;
     const double relative = weight * (double)group->edge_ends / weight_real(group->volume);
-    const double capped = relative < DRIFT_RANGE ? relative : DRIFT_RANGE;
-    group->drift += capped > 1 / DRIFT_RANGE ? capped : 1 / DRIFT_RANGE;
+    group->drift += clamp(relative, 1 / DRIFT_RANGE, DRIFT_RANGE);
     if (group->drift >= DRIFT_SHARE * (double)group->edge_ends) make_due(guarded, slot);
 }
 
@@ -143,8 +145,6 @@ static void move(struct guarded *guarded, uint32_t node, uint32_t to)
     const uint32_t from = partition_group_of(partition, node);
     const struct adjacency *links = graph_links(partition->graph, node);
     partition_move(partition, node, to);
-    partition->groups.items[from].drift += MOVE_DRIFT * links->degree;
-    partition->groups.items[to].drift += MOVE_DRIFT * links->degree;
     for (uint32_t i = 0; i < links->degree; i++) {
         const uint32_t group = partition_group_of(partition, links->neighbours[i]);
         const double weight = (double)graph_weight(partition->graph, adjacency_edges(links)[i]);
@@ -296,7 +296,8 @@ static void regroup(struct guarded *guarded, uint32_t slot)
     group->regrouped_at = guarded->edge_changes;
     changed_add(partition->memory, &partition->group_slots.changed, slot);
     const size_t opened = partition->opened.count;
-    regroup_plan(&guarded->regroup, slot, penalty_of(guarded));
+    regroup_plan(&guarded->regroup, slot, penalty_of(guarded),
+                 adjacency_hash((uint32_t)guarded->edge_changes));
     for (size_t i = opened; i < partition->opened.count; i++)
         partition->groups.items[partition->opened.items[i]].regrouped_at = guarded->edge_changes;
     for (size_t i = 0; i < guarded->regroup.plan.count; i++) {
@@ -313,8 +314,8 @@ static void sweep(struct guarded *guarded)
     guarded->swept = guarded->swept < partition->group_slots.highest ? guarded->swept + 1 : 1;
     const struct group *group = &partition->groups.items[guarded->swept];
     const double edges = (double)slots_in_use(&partition->graph->edge_slots);
-    if (group->members.count > 0 &&
-        (double)(guarded->edge_changes - group->regrouped_at) > SWEEP_SHARE * edges)
+    const double share = clamp(edges / SWEEP_EDGES, SWEEP_SHARE_MIN, SWEEP_SHARE_MAX);
+    if (group->members.count > 0 && (double)(guarded->edge_changes - group->regrouped_at) > share * edges)
         make_due(guarded, guarded->swept);
 }
 

@@ -146,7 +146,11 @@ static uint32_t gather(struct leiden *leiden, bool by_attraction)
     memset(leiden->alone.items, true, level->count);
 
     uint32_t count = level->count;
-    for (uint32_t vertex = 0; vertex < level->count; vertex++) {
+    const uint32_t stride = leiden->turn % 2 == 0 ? 1 : level->count - 1; /* Forwards or backwards. */
+    uint32_t vertex = leiden->turn / 2 % level->count;
+    for (uint32_t left = level->count; left > 0; left--) {
+        vertex += stride;
+        if (vertex >= level->count) vertex -= level->count;
         if (!leiden->alone.items[vertex]) continue;
         const uint32_t cluster =
             by_attraction ? choose_basin(leiden, vertex) : choose_cluster(leiden, vertex);

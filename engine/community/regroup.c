@@ -134,7 +134,7 @@ static void label_groups(struct regroup *regroup, uint32_t home)
     }
 }
 
-void regroup_plan(struct regroup *regroup, uint32_t group, double penalty)
+void regroup_plan(struct regroup *regroup, uint32_t group, double penalty, uint32_t turn)
 {
     struct partition *partition = regroup->partition;
     struct leiden *leiden = &regroup->leiden;
@@ -143,6 +143,7 @@ void regroup_plan(struct regroup *regroup, uint32_t group, double penalty)
     regroup->plan.count = 0;
     regroup->groups.count = 0;
     leiden->penalty = penalty;
+    leiden->turn = turn;
     copy_members(regroup, home);
     for (uint32_t vertex = 0; vertex < home->members.count; vertex++) {
         prefetch_links(regroup, home, vertex);

@@ -28,6 +28,6 @@ struct regroup {
 void regroup_free(struct regroup *regroup);
 
 /* Fill `plan`, and open the new groups that it names. No node is moved. O(the group's edges). */
-void regroup_plan(struct regroup *regroup, uint32_t group, double penalty);
+void regroup_plan(struct regroup *regroup, uint32_t group, double penalty, uint32_t turn);
 
 #endif

@@ -11,7 +11,8 @@ void graph_init(struct graph *graph, struct memory *memory)
 
 void graph_free(struct graph *graph)
 {
-    for (size_t node = 0; node < graph->nodes.count; node++) adjacency_free(&graph->pool, &graph->nodes.items[node].links);
+    for (size_t node = 0; node < graph->nodes.count; node++)
+        adjacency_free(&graph->pool, &graph->nodes.items[node].links);
     pool_free(&graph->pool);
     slots_free(&graph->node_slots);
     slots_free(&graph->edge_slots);

@@ -25,7 +25,8 @@ struct batch {
 static void sift_by_filter(struct sides sides, uint32_t first, uint32_t end, struct batch *batch)
 {
     uint8_t filter[FILTER_BYTES] = {0};
-    for (uint32_t i = 0; i < sides.longer->degree; i++) filter[sides.longer->neighbours[i] % FILTER_BYTES] = 1;
+    for (uint32_t i = 0; i < sides.longer->degree; i++)
+        filter[sides.longer->neighbours[i] % FILTER_BYTES] = 1;
     uint32_t count = 0;
     for (uint32_t i = first; i < end; i++) {
         batch->near[count] = i;
