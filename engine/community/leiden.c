@@ -147,7 +147,7 @@ static uint32_t gather(struct leiden *leiden, bool by_attraction)
 
     uint32_t count = level->count;
     const uint32_t stride = leiden->turn % 2 == 0 ? 1 : level->count - 1; /* Forwards or backwards. */
-    uint32_t vertex = leiden->turn / 2 % level->count;
+    uint32_t vertex = (uint32_t)((uint64_t)leiden->turn * level->count >> 32);
     for (uint32_t left = level->count; left > 0; left--) {
         vertex += stride;
         if (vertex >= level->count) vertex -= level->count;

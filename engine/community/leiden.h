@@ -31,7 +31,7 @@ struct leiden {
     index_list attractors;    /* By vertex; UINT32_MAX for none. */
     byte_list restless;       /* By vertex: it might gain by moving alone. */
     double penalty; /* A vertex gains its links to a label, less penalty × its strength × the volume. */
-    uint32_t turn;  /* Any number. It varies the order of gathering, so each pass tries other clusters. */
+    uint32_t turn;  /* A hash, which varies the order of gathering, so each pass tries other clusters. */
     double node_margin, group_margin; /* A move must gain this share of the mover's strength. */
 
     index_list result; /* The final label of each first-level vertex. */

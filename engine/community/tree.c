@@ -68,11 +68,11 @@ static void adopt_orphans(struct trees *trees)
     }
 }
 
-static void fasten(struct trees *trees, uint32_t node, uint32_t parent)
+static void fasten(struct trees *trees, uint32_t child, uint32_t holder)
 {
-    struct member *member = &trees->partition->members.items[node];
+    struct member *member = &trees->partition->members.items[child];
     member->loose = false;
-    member->parent = parent;
+    member->parent = holder;
     member->rank = ++trees->ranks;
 }
 

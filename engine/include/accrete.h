@@ -212,6 +212,7 @@ struct accrete_store_state {
     uint64_t commit;                  /* From 1. 0: nothing was written yet, and the rest is empty. */
     uint64_t released;                /* The last commit that was released. */
     uint64_t seq;                     /* Of the last change. */
+    uint64_t dropped;                 /* The changes up to this seq are no longer kept. */
     struct accrete_text position;     /* As given to accrete_store_write. */
     struct accrete_settings settings; /* Those of the engine that wrote it. */
 };
@@ -237,11 +238,15 @@ enum accrete_status accrete_store_write(struct accrete_store *store, const struc
  * rejects and fold their journal entries into its tables. It is recorded with the next write or tidy. */
 void accrete_store_release(struct accrete_store *store, uint64_t commit);
 
+/* Keep about this many bytes of released changes; later writes drop the oldest. Not stored. */
+#define ACCRETE_HISTORY_DEFAULT (UINT64_C(1) << 30)
+void accrete_store_keep_history(struct accrete_store *store, uint64_t bytes);
+
 /* Do one bounded step of folding, and set *more if another is due. Writes do their share by themselves;
  * call this when idle, and once before closing. */
 enum accrete_status accrete_store_tidy(struct accrete_store *store, bool *more, struct accrete_error *error);
 
-/* Visit the stored changes whose seq is above `after_seq`, in order. */
+/* Visit the kept changes whose seq is above `after_seq`, in order. */
 enum accrete_status accrete_store_each_change(struct accrete_store *store, uint64_t after_seq,
                                               accrete_change_visitor *visit, void *context,
                                               struct accrete_error *error);
@@ -256,6 +261,11 @@ enum accrete_status accrete_store_each_rejects(struct accrete_store *store, uint
 /* accrete_verify on an engine just loaded from the store, plus: the stored changes have no gap, and
  * applying them gives the stored communities. */
 enum accrete_status accrete_store_verify(struct accrete_store *store, struct accrete *engine,
+                                         struct accrete_error *error);
+
+/* Copy the store in `directory`, as of its last commit and beside a writer or not, to a new store in
+ * `destination`. The copy is compact, and is either whole and synced or absent. */
+enum accrete_status accrete_store_backup(const char *directory, const char *destination,
                                          struct accrete_error *error);
 
 #ifdef __cplusplus

@@ -149,7 +149,13 @@ static enum accrete_status create_shelves(void *context, struct accrete_error *e
     return open_shelves(context, true, error);
 }
 
-/* Under another name first, so that a crash cannot leave a data file that is empty or has no version. */
+/* A data file is made under another name, so that a crash cannot leave one that is unfinished. */
+static enum accrete_status install_data_file(struct disk *disk, struct accrete_error *error)
+{
+    TRY(system_result(disk, renameat(disk->directory, NEW_FILE, disk->directory, DATA_FILE), error));
+    return system_result(disk, fsync(disk->directory), error);
+}
+
 static enum accrete_status create_data_file(struct disk *disk, const char *directory,
                                             struct accrete_error *error)
 {
@@ -160,8 +166,7 @@ static enum accrete_status create_data_file(struct disk *disk, const char *direc
     TRY(disk_write(disk, 0, create_shelves, disk, error));
     mdb_env_close(disk->env);
     disk->env = NULL;
-    TRY(system_result(disk, renameat(disk->directory, NEW_FILE, disk->directory, DATA_FILE), error));
-    return system_result(disk, fsync(disk->directory), error);
+    return install_data_file(disk, error);
 }
 
 /* Make a directory and any missing parents, each durably. */
@@ -187,7 +192,7 @@ static enum accrete_status make_directory(struct disk *disk, const char *directo
     return ACCRETE_OK;
 }
 
-static enum accrete_status find_data_file(struct disk *disk, const char *directory,
+static enum accrete_status open_directory(struct disk *disk, const char *directory,
                                           struct accrete_error *error)
 {
     if (disk->writable) TRY(make_directory(disk, directory, error));
@@ -197,6 +202,13 @@ static enum accrete_status find_data_file(struct disk *disk, const char *directo
         if (errno != EWOULDBLOCK) return disk_result(disk, errno, error);
         return error_set(error, ACCRETE_FAILED, "it is in use by another process; stop that one first");
     }
+    return ACCRETE_OK;
+}
+
+static enum accrete_status find_data_file(struct disk *disk, const char *directory,
+                                          struct accrete_error *error)
+{
+    TRY(open_directory(disk, directory, error));
     struct stat file;
     if (fstatat(disk->directory, DATA_FILE, &file, 0) == 0) {
         if (file.st_size > 0) return ACCRETE_OK;
@@ -221,6 +233,40 @@ enum accrete_status disk_open(struct disk *disk, const char *directory, bool wri
     TRY(begin_reading(disk, error));
     const enum accrete_status status = open_shelves(disk, false, error);
     return writable ? end_transaction(disk, status, error) : status;
+}
+
+static enum accrete_status copy_pages(struct disk *disk, int file, struct accrete_error *error)
+{
+    mdb_txn_abort(disk->txn);
+    disk->txn = NULL;
+    int code = 0;
+    /* Nothing has been written yet when the copy finds that a writer has grown the map. */
+    while ((code = mdb_env_copyfd2(disk->env, file, MDB_CP_COMPACT)) == MDB_MAP_RESIZED)
+        TRY(disk_result(disk, mdb_env_set_mapsize(disk->env, 0), error));
+    TRY(disk_result(disk, code, error));
+    return system_result(disk, fsync(file), error);
+}
+
+static enum accrete_status copy_into(struct disk *disk, struct disk *copy, struct accrete_error *error)
+{
+    if (faccessat(copy->directory, DATA_FILE, F_OK, 0) == 0)
+        return error_set(error, ACCRETE_FAILED, "it holds a store already; name a new folder");
+    const int file = openat(copy->directory, NEW_FILE, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, FILE_MODE);
+    TRY(system_result(copy, file, error));
+    const enum accrete_status status = copy_pages(disk, file, error);
+    (void)close(file);
+    if (status == ACCRETE_OK) return install_data_file(copy, error);
+    (void)unlinkat(copy->directory, NEW_FILE, 0);
+    return status;
+}
+
+enum accrete_status disk_copy(struct disk *disk, const char *destination, struct accrete_error *error)
+{
+    struct disk copy = {.directory = -1, .writable = true};
+    enum accrete_status status = open_directory(&copy, destination, error);
+    if (status == ACCRETE_OK) status = copy_into(disk, &copy, error);
+    disk_close(&copy);
+    return status;
 }
 
 void disk_close(struct disk *disk)

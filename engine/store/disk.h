@@ -41,6 +41,9 @@ enum accrete_status disk_open(struct disk *disk, const char *directory, bool wri
                               struct accrete_error *error);
 void disk_close(struct disk *disk);
 
+/* Write a compact copy of an environment that was opened for reading, which is of no use afterwards. */
+enum accrete_status disk_copy(struct disk *disk, const char *destination, struct accrete_error *error);
+
 /* Run `work` in one transaction. A write that expects to add `bytes` is committed and synced if the work
  * succeeds; if the map fills up it grows, and the work is run again from the start. */
 typedef enum accrete_status disk_work(void *context, struct accrete_error *error);

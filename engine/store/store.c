@@ -5,16 +5,15 @@
 
 #include <stdlib.h>
 
-enum accrete_status store_explain(const struct accrete_store *store, enum accrete_status status,
+enum accrete_status store_explain(const char *directory, enum accrete_status status,
                                   struct accrete_error *error)
 {
     if (status == ACCRETE_OK) return status;
-    if (status != ACCRETE_CORRUPT)
-        return error_set(error, status, "store %s: %s", store->directory, error->message);
+    if (status != ACCRETE_CORRUPT) return error_set(error, status, "store %s: %s", directory, error->message);
     return error_set(
         error, status,
-        "store %s is damaged: %s; put a good copy in its place, or feed the input to a new store",
-        store->directory, error->message);
+        "store %s is damaged: %s; put a good copy in its place, or feed the input to a new store", directory,
+        error->message);
 }
 
 bool store_parse_head(struct accrete_store *store)
@@ -35,8 +34,10 @@ static enum accrete_status read_state(void *context, struct accrete_error *error
     ledger->commit = cursor_number(&in);
     ledger->released = store->released = cursor_number(&in);
     ledger->folded = cursor_number(&in);
+    ledger->dropped = cursor_number(&in);
     ledger->table_bytes = cursor_number(&in);
     ledger->journal_bytes = cursor_number(&in);
+    ledger->history_bytes = cursor_number(&in);
     store->progress.littered = ledger->commit > 0;
 
     number = ledger->commit;
@@ -57,9 +58,10 @@ enum accrete_status accrete_store_open(const char *directory, enum accrete_acces
         free(opened);
         return error_no_memory(error);
     }
+    opened->history_bytes_max = ACCRETE_HISTORY_DEFAULT;
     enum accrete_status status = disk_open(&opened->disk, directory, access == ACCRETE_WRITE, error);
     if (status == ACCRETE_OK) status = disk_read(&opened->disk, read_state, opened, error);
-    if (store_explain(opened, status, error) == ACCRETE_OK)
+    if (store_explain(opened->directory, status, error) == ACCRETE_OK)
         *store = opened;
     else
         accrete_store_close(opened);
@@ -72,6 +74,7 @@ void accrete_store_close(struct accrete_store *store)
     disk_close(&store->disk);
     buffer_free(&store->head_bytes);
     buffer_free(&store->scratch);
+    buffer_free(&store->blob);
     buffer_free(&store->slice.block);
     free(store->directory);
     free(store);
@@ -83,6 +86,7 @@ struct accrete_store_state accrete_store_state(const struct accrete_store *store
         .commit = store->progress.ledger.commit,
         .released = store->released,
         .seq = store->head.totals[TOTAL_SEQ],
+        .dropped = store->progress.ledger.dropped,
         .position = store->position,
         .settings = store->head.settings,
     };
@@ -127,7 +131,7 @@ enum accrete_status accrete_store_load(struct accrete_store *store, const struct
         *engine = loading.engine;
     else
         accrete_destroy(loading.engine);
-    return store_explain(store, status, error);
+    return store_explain(store->directory, status, error);
 }
 
 struct blob_search {
@@ -148,7 +152,8 @@ static enum accrete_status next_blob(struct blob_search *search, struct accrete_
 {
     buffer_clear(&search->store->scratch);
     if (++search->number == 0) return ACCRETE_OK;
-    return store_explain(search->store, disk_read(&search->store->disk, read_blob, search, error), error);
+    return store_explain(search->store->directory, disk_read(&search->store->disk, read_blob, search, error),
+                         error);
 }
 
 enum accrete_status accrete_store_each_change(struct accrete_store *store, uint64_t after_seq,
@@ -172,4 +177,15 @@ enum accrete_status accrete_store_each_rejects(struct accrete_store *store, uint
         if (store->scratch.length == 0) return ACCRETE_OK;
         TRY(visit(context, search.number, buffer_text(&store->scratch), error));
     }
+}
+
+enum accrete_status accrete_store_backup(const char *directory, const char *destination,
+                                         struct accrete_error *error)
+{
+    struct disk disk;
+    enum accrete_status status = store_explain(directory, disk_open(&disk, directory, false, error), error);
+    if (status == ACCRETE_OK && (status = disk_copy(&disk, destination, error)) != ACCRETE_OK)
+        error_format(error, "backup %s: %s", destination, error->message);
+    disk_close(&disk);
+    return status;
 }

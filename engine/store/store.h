@@ -7,8 +7,9 @@
 /* How far things have got. folded ≤ released ≤ commit. */
 struct ledger {
     uint64_t commit, released;
-    uint64_t folded; /* The tables hold all commits up to this one. */
-    uint64_t table_bytes, journal_bytes;
+    uint64_t folded;  /* The tables hold all commits up to this one. */
+    uint64_t dropped; /* The last seq that the history no longer holds. */
+    uint64_t table_bytes, journal_bytes, history_bytes;
 };
 
 /* What a write changes in memory. It works on a copy, so that a failed one changes nothing. */
@@ -24,14 +25,15 @@ struct accrete_store {
     struct disk disk;
     struct progress progress;
     uint64_t released; /* As told; the ledger follows with the next write. */
+    uint64_t history_bytes_max;
     struct head head;
     struct accrete_text position; /* Inside `head_bytes`. */
-    struct buffer head_bytes, scratch;
+    struct buffer head_bytes, scratch, blob;
     struct slice slice;
 };
 
 /* Put the store's name, and for damage the way out, into the message of a failure. */
-enum accrete_status store_explain(const struct accrete_store *store, enum accrete_status status,
+enum accrete_status store_explain(const char *directory, enum accrete_status status,
                                   struct accrete_error *error);
 
 /* Set `head` and `position` from `head_bytes`. False if those cannot be read. */

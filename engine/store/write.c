@@ -72,12 +72,47 @@ static enum accrete_status step(struct accrete_store *store, struct progress *pr
     return ACCRETE_OK;
 }
 
+static enum accrete_status released_seq(struct accrete_store *store, uint64_t *seq,
+                                        struct accrete_error *error)
+{
+    uint64_t commit = store->released;
+    TRY(disk_get_blob(&store->disk, SHELF_HEADS, &commit, &store->blob, error));
+    struct cursor in = cursor_over(buffer_text(&store->blob));
+    struct head head;
+    head_read(&in, &head);
+    if (in.failed || commit != store->released)
+        return error_set(error, ACCRETE_CORRUPT, "a commit is missing");
+    *seq = head.totals[TOTAL_SEQ];
+    return ACCRETE_OK;
+}
+
+/* Drop the changes of the oldest released commits while there are too many, up to about `bytes` of them. */
+static enum accrete_status trim_history(struct accrete_store *store, struct ledger *ledger, uint64_t bytes,
+                                        struct accrete_error *error)
+{
+    if (ledger->history_bytes <= store->history_bytes_max || ledger->released == 0) return ACCRETE_OK;
+    uint64_t last_seq = 0;
+    TRY(released_seq(store, &last_seq, error));
+    for (uint64_t done = 0; done <= bytes && ledger->history_bytes > store->history_bytes_max;) {
+        uint64_t seq = 0;
+        TRY(disk_get_blob(&store->disk, SHELF_CHANGES, &seq, &store->blob, error));
+        if (seq == 0 || seq > last_seq) break;
+        size_t budget = SIZE_MAX;
+        TRY(delete_up_to(&store->disk, SHELF_CHANGES, seq + 1, &budget, error));
+        ledger->dropped = seq;
+        ledger->history_bytes -= store->blob.length;
+        done += store->blob.length;
+    }
+    return ACCRETE_OK;
+}
+
 static enum accrete_status put_commit(struct writing *writing, struct accrete_error *error)
 {
     struct disk *disk = &writing->store->disk;
     const struct accrete_commit *commit = writing->commit;
     const uint64_t number = ++writing->progress.ledger.commit;
     writing->progress.ledger.journal_bytes += writing->row_bytes;
+    writing->progress.ledger.history_bytes += commit->changes.length;
     for (enum table table = 0; table < TABLE_COUNT; table++)
         TRY(tables_write_run(disk, number, table, buffer_text(&commit->runs[table]), error));
     TRY(disk_put_blob(disk, SHELF_CHANGES, commit->head.totals[TOTAL_SEQ], buffer_text(&commit->changes),
@@ -89,8 +124,9 @@ static enum accrete_status put_commit(struct writing *writing, struct accrete_er
 static enum accrete_status put_ledger(struct disk *disk, const struct ledger *ledger,
                                       struct accrete_error *error)
 {
-    const uint64_t numbers[] = {ledger->commit, ledger->released, ledger->folded, ledger->table_bytes,
-                                ledger->journal_bytes};
+    const uint64_t numbers[] = {ledger->commit,       ledger->released,    ledger->folded,
+                                ledger->dropped,      ledger->table_bytes, ledger->journal_bytes,
+                                ledger->history_bytes};
     char bytes[sizeof numbers / sizeof *numbers * VARINT_MAX];
     char *end = bytes;
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) end = varint_write(end, numbers[i]);
@@ -109,7 +145,11 @@ static enum accrete_status transact(void *context, struct accrete_error *error)
     const uint64_t share =
         writing->commit != NULL ? FOLD_PACE * writing->row_bytes : 4 * (uint64_t)FOLD_BYTES_MIN;
     for (uint64_t done = 0; done <= share && has_work(progress);) TRY(step(store, progress, &done, error));
-    if (writing->commit != NULL) TRY(put_commit(writing, error));
+    if (writing->commit != NULL) {
+        TRY(put_commit(writing, error));
+        TRY(trim_history(store, &progress->ledger,
+                         FOLD_PACE * writing->commit->changes.length + FOLD_BYTES_MIN, error));
+    }
     return put_ledger(&store->disk, &progress->ledger, error);
 }
 
@@ -118,7 +158,7 @@ static enum accrete_status write_durably(struct writing *writing, size_t bytes, 
     struct accrete_store *store = writing->store;
     const enum accrete_status status = disk_write(&store->disk, bytes, transact, writing, error);
     if (status == ACCRETE_OK) store->progress = writing->progress;
-    return store_explain(store, status, error);
+    return store_explain(store->directory, status, error);
 }
 
 enum accrete_status accrete_store_write(struct accrete_store *store, const struct accrete_commit *commit,
@@ -138,9 +178,9 @@ enum accrete_status accrete_store_write(struct accrete_store *store, const struc
     TRY(write_durably(&writing,
                       (2 + FOLD_PACE) * writing.row_bytes + 2 * (commit->changes.length + rejects.length),
                       error));
-    const struct buffer old_head = store->head_bytes;
+    const struct buffer spare = store->head_bytes;
     store->head_bytes = store->scratch;
-    store->scratch = old_head;
+    store->scratch = spare;
     store_parse_head(store);
     return ACCRETE_OK;
 }
@@ -149,6 +189,11 @@ void accrete_store_release(struct accrete_store *store, uint64_t commit)
 {
     const uint64_t written = store->progress.ledger.commit;
     if (commit > store->released) store->released = commit < written ? commit : written;
+}
+
+void accrete_store_keep_history(struct accrete_store *store, uint64_t bytes)
+{
+    store->history_bytes_max = bytes;
 }
 
 enum accrete_status accrete_store_tidy(struct accrete_store *store, bool *more, struct accrete_error *error)
