@@ -4,6 +4,13 @@
 
 #include "accrete.h"
 
+enum {
+    INPUT_RECORD_MAX = 8 << 20, /* Bytes in one Kafka record. */
+    INPUT_LINE_MAX = 1 << 20,   /* Bytes in one line of a trace. */
+    INPUT_BATCH_MAX = 200000,   /* Events in one record or line. */
+    INPUT_DEPTH_MAX = 64,       /* JSON objects and arrays within one another. */
+};
+
 struct input_options {
     const char *columns;  /* The text of --columns, or NULL. */
     int64_t time_unit_ns; /* Of numeric times: 10^9 for seconds. 0 if not given, which means seconds. */

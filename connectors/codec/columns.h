@@ -1,0 +1,23 @@
+/* The value of --columns: where in the input each field of an event is found. */
+#ifndef ACCRETE_CODEC_COLUMNS_H
+#define ACCRETE_CODEC_COLUMNS_H
+
+#include "codec/fields.h"
+
+#define COLUMN_NONE SIZE_MAX
+
+struct columns {
+    size_t width;                  /* How many positions were listed; 0 if fields go by name. */
+    size_t positions[FIELD_COUNT]; /* By position: from 0, or COLUMN_NONE. */
+
+    /* By name: a header name or JSON path. The field's own name unless mapped; empty if it is not read. */
+    struct accrete_text names[FIELD_COUNT];
+    bool mapped[FIELD_COUNT];
+    char *text; /* Owned. Mapped names point into it. */
+};
+
+/* NULL gives the defaults. A bad `option` is BAD_SETTING. Call columns_free whatever the result. */
+enum accrete_status columns_parse(const char *option, struct columns *columns, struct accrete_error *error);
+void columns_free(struct columns *columns);
+
+#endif

@@ -1,0 +1,23 @@
+/* Events and changes as JSON, on one line. */
+#ifndef ACCRETE_CODEC_JSON_WRITE_H
+#define ACCRETE_CODEC_JSON_WRITE_H
+
+#include "support/buffer.h"
+
+extern const struct accrete_text CHANGE_TYPE_NAMES[ACCRETE_DIED + 1];
+
+/* It must not move once it has been started. */
+struct json_writer {
+    struct yajl_gen_t *generator;
+    struct buffer *out;
+};
+
+bool json_writer_start(struct json_writer *writer); /* False if memory is short. */
+void json_writer_free(struct json_writer *writer);
+
+/* One event as an object, and any other number as an array. */
+void json_write_events(struct json_writer *writer, const struct accrete_event *events, size_t count,
+                       struct buffer *out);
+void json_write_change(struct json_writer *writer, const struct accrete_change *change, struct buffer *out);
+
+#endif
