@@ -66,7 +66,8 @@ enum accrete_status settings_check(const struct accrete_settings *settings, stru
     if (!(settings->alpha >= 0 && settings->alpha <= 1)) fault = "--alpha must be between 0 and 1";
     if (!(settings->resolution > 0 && settings->resolution <= RESOLUTION_MAX))
         fault = "--resolution must be above 0 and at most 1000000";
-    if (settings->time_scale_us <= 0) fault = "--time-scale must be above 0";
+    if (settings->time_scale_us <= 0 || settings->time_scale_us >= ACCRETE_TIME_LIMIT_US)
+        fault = "--time-scale must be positive and under 10^11 seconds";
     if (settings->window_us < 0 || settings->window_us >= ACCRETE_TIME_LIMIT_US)
         fault = "--window must be positive and under 10^11 seconds";
     return fault != NULL ? error_set(error, ACCRETE_BAD_SETTING, "%s", fault) : ACCRETE_OK;

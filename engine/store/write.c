@@ -166,8 +166,9 @@ enum accrete_status accrete_store_write(struct accrete_store *store, const struc
                                         struct accrete_error *error)
 {
     if (!commit->has_rows)
-        return store_explain(
-            store, error_set(error, ACCRETE_FAILED, "the commit's engine was not loaded from it"), error);
+        return store_explain(store->directory,
+                             error_set(error, ACCRETE_FAILED, "the commit's engine was not loaded from it"),
+                             error);
     buffer_clear(&store->scratch);
     head_write(&commit->head, &store->scratch);
     buffer_put_text(&store->scratch, position);
