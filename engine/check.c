@@ -61,7 +61,7 @@ struct accrete_settings accrete_default_settings(void)
 enum accrete_status settings_check(const struct accrete_settings *settings, struct accrete_error *error)
 {
     const char *fault = NULL;
-    if (settings->method != ACCRETE_GUARDED) fault = "--method is unknown";
+    if (settings->method > ACCRETE_PAPER) fault = "--method is unknown";
     if (settings->repeats > ACCRETE_SUM) fault = "--repeats must be keep or sum";
     if (!(settings->alpha >= 0 && settings->alpha <= 1)) fault = "--alpha must be between 0 and 1";
     if (!(settings->resolution > 0 && settings->resolution <= RESOLUTION_MAX))
@@ -92,6 +92,8 @@ enum accrete_status settings_compare(const struct accrete_settings *stored,
                                      const struct accrete_settings *given, struct accrete_error *error)
 {
     const double second = ACCRETE_MILLION;
+    TRY(compare_switch("--method paper", stored->method == ACCRETE_PAPER, given->method == ACCRETE_PAPER,
+                       error));
     TRY(compare_number("--alpha", "", stored->alpha, given->alpha, error));
     TRY(compare_number("--resolution", "", stored->resolution, given->resolution, error));
     TRY(compare_number("--time-scale", "s", (double)stored->time_scale_us / second,

@@ -23,15 +23,19 @@ static enum accrete_status assemble(struct accrete *engine, void *context, struc
     (void)error;
     const struct accrete_settings *settings = &engine->settings;
     engine->field =
-        (struct field){settings->alpha, (double)settings->time_scale_us, ACCRETE_NO_TIME, ACCRETE_NO_TIME};
+        (struct field){settings->alpha, settings->time_scale_us, ACCRETE_NO_TIME, ACCRETE_NO_TIME};
     names_init(&engine->names, &engine->memory);
     graph_init(&engine->graph, &engine->memory);
     parts_init(&engine->parts, &engine->memory, settings->window_us > 0);
     partition_init(&engine->partition, &engine->graph);
-    engine->trees.partition = &engine->partition;
-    guarded_init(&engine->guarded, &engine->trees, &engine->field, settings->resolution);
-    engine->story =
-        (struct story){.partition = &engine->partition, .names = &engine->names, .field = &engine->field};
+    engine->method =
+        settings->method == ACCRETE_PAPER
+            ? paper_init(&engine->paper, &engine->partition, &engine->field)
+            : guarded_init(&engine->guarded, &engine->partition, &engine->field, settings->resolution);
+    engine->story = (struct story){.partition = &engine->partition,
+                                   .names = &engine->names,
+                                   .field = &engine->field,
+                                   .method = engine->method};
     return ACCRETE_OK;
 }
 
@@ -56,7 +60,7 @@ void accrete_destroy(struct accrete *engine)
     if (engine == NULL) return;
     story_free(&engine->story);
     guarded_free(&engine->guarded);
-    trees_free(&engine->trees);
+    paper_free(&engine->paper);
     partition_free(&engine->partition);
     parts_free(&engine->parts);
     graph_free(&engine->graph);
@@ -69,7 +73,10 @@ void accrete_destroy(struct accrete *engine)
 
 void engine_set_hub_degree(struct accrete *engine, uint32_t degree)
 {
-    engine->graph.hub_degree = degree;
+    if (engine->settings.method == ACCRETE_PAPER)
+        engine->paper.band_degree = degree;
+    else
+        engine->graph.hub_degree = degree;
 }
 
 /* Reaching a node's neighbours takes three dependent reads: its bucket, its rows and its list. Each is

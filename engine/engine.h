@@ -3,6 +3,7 @@
 #define ACCRETE_ENGINE_H
 
 #include "community/guarded.h"
+#include "community/paper.h"
 #include "community/story.h"
 #include "graph/parts.h"
 
@@ -18,8 +19,9 @@ struct accrete {
     struct graph graph;
     struct parts parts;
     struct partition partition;
-    struct trees trees;
     struct guarded guarded;
+    struct paper paper;
+    struct method method; /* One of those two; the other stays zeroed. */
     struct story story;
 
     index_list bereft; /* Nodes that lost their last edge in this event. */

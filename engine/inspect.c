@@ -75,7 +75,7 @@ bool accrete_find_attraction(const struct accrete *engine, struct accrete_text f
         .shared = shared,
         .structure = attraction_structure(&engine->field, graph_links(graph, i)->degree,
                                           graph_links(graph, j)->degree, shared),
-        .growth = attraction_growth(&engine->field, &graph->nodes.items[i]),
+        .growth = engine->method.calls->growth(engine->method.state, i),
     };
     return true;
 }

@@ -6,7 +6,7 @@
 static void tell_edge_changed(struct accrete *engine, struct edge ends, int64_t weight_change, int links)
 {
     partition_edge_changed(&engine->partition, ends, weight_change, links);
-    guarded_edge_changed(&engine->guarded, ends, weight_change);
+    engine->method.calls->edge_changed(engine->method.state, ends, weight_change, links);
 }
 
 static void unlink_pair(struct accrete *engine, uint32_t edge)
@@ -113,13 +113,14 @@ static void add_edge(struct accrete *engine, uint32_t src, uint32_t dst, int64_t
         change -= graph_weight(graph, edge);
     if (known != 0) {
         add_to_pair(engine, edge, change);
+        if (engine->method.calls->edge_repeated != NULL)
+            engine->method.calls->edge_repeated(engine->method.state, graph->edges.items[edge]);
         return;
     }
     graph_link(graph, edge, src, dst, weight);
     graph->nodes.items[src].gained++;
     graph->nodes.items[dst].gained++;
     tell_edge_changed(engine, graph->edges.items[edge], weight, 1);
-    guarded_place(&engine->guarded, graph->edges.items[edge]);
 }
 
 static void remove_edge(struct accrete *engine, uint32_t src, uint32_t dst)
@@ -162,7 +163,7 @@ static void finish_event(struct accrete *engine)
         if (graph_links(graph, node)->degree == 0 && partition_group_of(partition, node) != 0)
             partition_move(partition, node, 0);
     }
-    guarded_settle(&engine->guarded);
+    engine->method.calls->settle(engine->method.state);
     story_end_event(&engine->story, ++engine->events);
     /* Only now, because the changes had to name them. */
     for (size_t i = 0; i < engine->bereft.count; i++) {

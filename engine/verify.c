@@ -56,7 +56,8 @@ static const char *check_node(struct accrete *engine, uint32_t slot)
         return "it must have a community just if it has an edge";
     if (seat.group != 0 && (seat.position >= members->count || members->items[seat.position] != slot))
         return "its community does not list it";
-    return check_links(engine, slot);
+    const char *fault = check_links(engine, slot);
+    return fault == NULL && seat.group != 0 ? engine->method.calls->check(engine->method.state, slot) : fault;
 }
 
 /* A search of its own, which does not trust the spanning tree. `seen` is by node. */
@@ -89,13 +90,8 @@ static const char *check_group(struct accrete *engine, uint32_t slot, uint32_t *
     uint64_t edge_ends = 0;
     for (size_t i = 0; i < group->members.count; i++) {
         const uint32_t node = group->members.items[i];
-        const struct member *member = &partition->members.items[node];
         volume += engine->graph.nodes.items[node].strength;
         edge_ends += graph_links(&engine->graph, node)->degree;
-        if (node != group->root && (partition_group_of(partition, member->parent) != slot ||
-                                    partition->members.items[member->parent].rank >= member->rank ||
-                                    graph_find_edge(&engine->graph, node, member->parent) == 0))
-            return "its spanning tree is broken";
     }
     if (volume != group->volume || edge_ends != group->edge_ends) return "its totals differ from a recount";
     return is_connected(engine, slot, seen) ? NULL : "it is not connected";

@@ -24,27 +24,13 @@ static const double SWEEP_SHARE_MAX = 0.5;
 /* A node is examined at most once in degree / PATIENCE changes, which bounds the cost of hubs. */
 enum { PATIENCE = 32 };
 
-void guarded_init(struct guarded *guarded, struct trees *trees, const struct field *field, double resolution)
-{
-    guarded->partition = trees->partition;
-    guarded->trees = trees;
-    guarded->field = field;
-    guarded->resolution = resolution;
-    guarded->regroup = (struct regroup){
-        .partition = trees->partition,
-        .field = field,
-        .leiden = {.memory = trees->partition->memory,
-                   .node_margin = NODE_MARGIN,
-                   .group_margin = GROUP_MARGIN},
-    };
-}
-
 void guarded_free(struct guarded *guarded)
 {
     list_free(guarded->queue);
     list_free(guarded->due);
     list_free(guarded->spare);
     tally_free(&guarded->tally);
+    trees_free(&guarded->trees);
     regroup_free(&guarded->regroup);
 }
 
@@ -94,32 +80,13 @@ static void add_drift(struct guarded *guarded, uint32_t slot, double weight)
     if (group->drift >= DRIFT_SHARE * (double)group->edge_ends) make_due(guarded, slot);
 }
 
-void guarded_edge_changed(struct guarded *guarded, struct edge ends, int64_t weight_change)
-{
-    const struct partition *partition = guarded->partition;
-    const uint32_t low = partition_group_of(partition, ends.low);
-    const uint32_t high = partition_group_of(partition, ends.high);
-    const double weight = fabs((double)weight_change);
-    guarded->edge_changes++;
-    if (low == 0 || high == 0) return; /* guarded_place follows. */
-
-    double adverse = weight;
-    if (low == high && weight_change > 0)
-        adverse = weight * (penalty_of(guarded) * weight_real(partition->groups.items[low].volume) - 1);
-    else if (low != high && weight_change < 0)
-        adverse = 0;
-    charge(guarded, ends.low, adverse);
-    charge(guarded, ends.high, adverse);
-    add_drift(guarded, low, weight);
-    add_drift(guarded, high, weight);
-}
-
-void guarded_place(struct guarded *guarded, struct edge ends)
+/* Give a community to the ends of a new edge that have none. */
+static void place(struct guarded *guarded, struct edge ends)
 {
     struct partition *partition = guarded->partition;
     const uint32_t low = partition_group_of(partition, ends.low);
     const uint32_t high = partition_group_of(partition, ends.high);
-    if (low != 0 && high != 0) return;
+
     uint32_t slot = low != 0 ? low : high;
     if (slot == 0) {
         slot = partition_open_group(partition);
@@ -134,8 +101,33 @@ void guarded_place(struct guarded *guarded, struct edge ends)
     charge(guarded, ends.low, adverse);
     charge(guarded, ends.high, adverse);
     if (low == high) return;
-    partition->members.items[newcomer].drawn = true;
+    partition_mark_drawn(partition, newcomer);
     add_drift(guarded, slot, weight);
+}
+
+static void edge_changed(void *state, struct edge ends, int64_t weight_change, int links)
+{
+    (void)links;
+    struct guarded *guarded = state;
+    const struct partition *partition = guarded->partition;
+    const uint32_t low = partition_group_of(partition, ends.low);
+    const uint32_t high = partition_group_of(partition, ends.high);
+    const double weight = fabs((double)weight_change);
+    guarded->edge_changes++;
+    if (low == 0 || high == 0) {
+        place(guarded, ends);
+        return;
+    }
+
+    double adverse = weight;
+    if (low == high && weight_change > 0)
+        adverse = weight * (penalty_of(guarded) * weight_real(partition->groups.items[low].volume) - 1);
+    else if (low != high && weight_change < 0)
+        adverse = 0;
+    charge(guarded, ends.low, adverse);
+    charge(guarded, ends.high, adverse);
+    add_drift(guarded, low, weight);
+    add_drift(guarded, high, weight);
 }
 
 /* Move a node, and charge the neighbours whose choice that may change. */
@@ -152,8 +144,8 @@ static void move(struct guarded *guarded, uint32_t node, uint32_t to)
     }
 }
 
-/* Of the groups whose gain in the tally is above `bar`, the one that holds the strongest attractor. */
-static uint32_t most_attractive(struct guarded *guarded, uint32_t node, double bar)
+/* The strongest attractor in the groups whose value in the tally is above `bar`. */
+static struct attractor strongest_above(struct guarded *guarded, uint32_t node, double bar)
 {
     const struct partition *partition = guarded->partition;
     const struct node *nodes = partition->graph->nodes.items;
@@ -166,7 +158,7 @@ static uint32_t most_attractive(struct guarded *guarded, uint32_t node, double b
             attractor_offer(&best, other,
                             attraction_of(guarded->field, &nodes[other], &nodes[node], shared[i]));
     }
-    return partition_group_of(partition, best.node);
+    return best;
 }
 
 /* Leave in the tally what the node would gain by belonging to each group that it has a link to. Returns
@@ -223,7 +215,7 @@ static void examine(struct guarded *guarded, uint32_t node)
         to = tally->labels.items[i];
         accepted++;
     }
-    if (accepted > 1) to = most_attractive(guarded, node, bar);
+    if (accepted > 1) to = partition_group_of(partition, strongest_above(guarded, node, bar).node);
     double slack =
         (accepted > 0 ? tally->sums.items[to] + NODE_MARGIN * strength : bar) - best_rival(tally, to);
     tally_clear(tally);
@@ -239,7 +231,7 @@ static void examine(struct guarded *guarded, uint32_t node)
     changed_add(partition->memory, &partition->graph->node_slots.changed, node);
     if (to == own) return;
     move(guarded, node, to);
-    member->drawn = accepted > 0;
+    if (accepted > 0) partition_mark_drawn(partition, node);
     if (slack < 0) enqueue(guarded, node);
 }
 
@@ -264,8 +256,8 @@ static void examine_queue(struct guarded *guarded)
 /* A piece that was cut off may now be better off with a neighbour. */
 static void repair(struct guarded *guarded)
 {
-    tree_repair(guarded->trees);
-    const index_list *split_off = &guarded->trees->split_off;
+    tree_repair(&guarded->trees);
+    const index_list *split_off = &guarded->trees.split_off;
     for (size_t i = 0; i < split_off->count; i++) {
         struct group *group = &guarded->partition->groups.items[split_off->items[i]];
         group->regrouped_at = guarded->edge_changes;
@@ -319,8 +311,9 @@ static void sweep(struct guarded *guarded)
         make_due(guarded, guarded->swept);
 }
 
-void guarded_settle(struct guarded *guarded)
+static void settle(void *state)
 {
+    struct guarded *guarded = state;
     settle_nodes(guarded);
     sweep(guarded);
     for (size_t i = 0; i < guarded->due.count; i++) {
@@ -328,4 +321,50 @@ void guarded_settle(struct guarded *guarded)
         settle_nodes(guarded);
     }
     guarded->due.count = 0;
+}
+
+static struct attractor explain(void *state, uint32_t node)
+{
+    struct guarded *guarded = state;
+    const struct partition *partition = guarded->partition;
+    tally_prepare(partition->memory, &guarded->tally, partition->groups.count);
+    tally_add(&guarded->tally, partition_group_of(partition, node), 1);
+    const struct attractor strongest = strongest_above(guarded, node, 0);
+    tally_clear(&guarded->tally);
+    return strongest;
+}
+
+static double growth(const void *state, uint32_t node)
+{
+    const struct guarded *guarded = state;
+    return attraction_growth(guarded->field, &guarded->partition->graph->nodes.items[node]);
+}
+
+static bool rebuild(void *state)
+{
+    return tree_rebuild(&((struct guarded *)state)->trees);
+}
+
+static const char *check(void *state, uint32_t node)
+{
+    return tree_holds(&((struct guarded *)state)->trees, node) ? NULL
+                                                               : "its community's spanning tree is broken";
+}
+
+struct method guarded_init(struct guarded *guarded, struct partition *partition, const struct field *field,
+                           double resolution)
+{
+    static const struct method_calls calls = {edge_changed, NULL, settle, explain, growth, rebuild, check};
+    *guarded = (struct guarded){
+        .partition = partition,
+        .field = field,
+        .resolution = resolution,
+        .trees = {.partition = partition},
+        .regroup = {.partition = partition,
+                    .field = field,
+                    .leiden = {.memory = partition->memory,
+                               .node_margin = NODE_MARGIN,
+                               .group_margin = GROUP_MARGIN}},
+    };
+    return (struct method){&calls, guarded};
 }

@@ -13,12 +13,13 @@
 #ifndef ACCRETE_COMMUNITY_GUARDED_H
 #define ACCRETE_COMMUNITY_GUARDED_H
 
+#include "community/method.h"
 #include "community/regroup.h"
 #include "community/tree.h"
 
 struct guarded {
     struct partition *partition;
-    struct trees *trees;
+
     const struct field *field;
     double resolution;
     uint64_t edge_changes; /* So far. */
@@ -28,19 +29,12 @@ struct guarded {
     index_list due;   /* Groups to regroup. */
     index_list spare;
     struct tally tally;
+    struct trees trees;
     struct regroup regroup;
 };
 
-void guarded_init(struct guarded *guarded, struct trees *trees, const struct field *field, double resolution);
+struct method guarded_init(struct guarded *guarded, struct partition *partition, const struct field *field,
+                           double resolution);
 void guarded_free(struct guarded *guarded);
-
-/* Note a change that the graph and the partition have just made. */
-void guarded_edge_changed(struct guarded *guarded, struct edge ends, int64_t weight_change);
-
-/* Give a community to the ends of a new edge that have none. */
-void guarded_place(struct guarded *guarded, struct edge ends);
-
-/* Finish the event: move and regroup until every community is connected and nothing is due. */
-void guarded_settle(struct guarded *guarded);
 
 #endif

@@ -70,14 +70,24 @@ void partition_seat(struct partition *partition, uint32_t node, uint32_t group)
     add_to_group(partition, group, moving->strength, moving->links.degree);
 }
 
-void partition_relabel(struct partition *partition, uint32_t node, uint32_t group)
+static struct member *log_departure(struct partition *partition, uint32_t node)
 {
     struct member *member = &partition->members.items[node];
     if (!member->logged)
         list_push(partition->memory, partition->log,
                   (struct departure){node, partition_group_of(partition, node)});
     member->logged = true;
-    member->drawn = false;
+    return member;
+}
+
+void partition_mark_drawn(struct partition *partition, uint32_t node)
+{
+    log_departure(partition, node)->drawn = true;
+}
+
+void partition_relabel(struct partition *partition, uint32_t node, uint32_t group)
+{
+    log_departure(partition, node)->drawn = false;
     partition_seat(partition, node, group);
     changed_add(partition->memory, &partition->graph->node_slots.changed, node);
 }

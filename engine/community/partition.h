@@ -70,6 +70,9 @@ void partition_relabel(struct partition *partition, uint32_t node, uint32_t grou
 /* Move a node, leaving the trees for tree_repair to mend. O(degree). */
 void partition_move(struct partition *partition, uint32_t node, uint32_t group);
 
+/* Say that a node went where it is now by following an attractor. Its next move undoes this. */
+void partition_mark_drawn(struct partition *partition, uint32_t node);
+
 /* Account for a change that the graph has just made. `links` is +1, −1, or 0 for a new weight. */
 void partition_edge_changed(struct partition *partition, struct edge ends, int64_t weight_change, int links);
 

@@ -1,7 +1,5 @@
 #include "community/story.h"
 
-#include "graph/shared.h"
-
 /* Of the ids in one record. Even escaped six-fold as JSON, that is within Kafka's default limit. */
 enum { RECORD_ID_BYTES_MAX = 128 * 1024 };
 
@@ -46,23 +44,12 @@ static void tell_births(struct story *story, uint64_t event)
     }
 }
 
-/* Name the node's strongest attractor in the community where it ended. */
 static void explain(const struct story *story, uint32_t node, struct accrete_change *change)
 {
-    const struct partition *partition = story->partition;
-    const struct node *nodes = partition->graph->nodes.items;
-    const struct adjacency *links = &nodes[node].links;
-    const uint32_t *shared = shared_of_node(partition->graph, node);
-    struct attractor best = attractor_none();
-    for (uint32_t i = 0; i < links->degree; i++) {
-        const uint32_t other = links->neighbours[i];
-        if (partition_group_of(partition, other) == partition_group_of(partition, node))
-            attractor_offer(&best, other,
-                            attraction_of(story->field, &nodes[other], &nodes[node], shared[i]));
-    }
-    if (best.pull < 0) return;
-    change->by = names_text(story->names, best.node);
-    change->attraction = best.pull;
+    const struct attractor attractor = story->method.calls->explain(story->method.state, node);
+    if (attractor.pull < 0) return;
+    change->by = names_text(story->names, attractor.node);
+    change->attraction = attractor.pull;
 }
 
 static void tell_moves(struct story *story, uint64_t event)

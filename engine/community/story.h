@@ -8,8 +8,8 @@
 #define ACCRETE_COMMUNITY_STORY_H
 
 #include "changes.h"
+#include "community/method.h"
 #include "community/partition.h"
-#include "graph/attraction.h"
 #include "graph/names.h"
 
 /* One node's journey: between groups at first, and between ids once those are settled. */
@@ -46,6 +46,7 @@ struct story {
     struct partition *partition;
     const struct names *names;
     const struct field *field;
+    struct method method;
     uint64_t ids, seq; /* The last of each that was given out. */
     struct change_log log;
 

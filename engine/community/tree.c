@@ -207,3 +207,25 @@ void tree_repair(struct trees *trees)
     add_rooted_pieces(trees, old_ranks);
     separate_pieces(trees);
 }
+
+bool tree_rebuild(struct trees *trees)
+{
+    struct partition *partition = trees->partition;
+    for (uint32_t node = 1; node < partition->seats.count; node++) {
+        partition->members.items[node].loose = partition_group_of(partition, node) != 0;
+        list_push(partition->memory, partition->loose, node);
+    }
+    tree_repair(trees);
+    return trees->split_off.count == 0;
+}
+
+bool tree_holds(const struct trees *trees, uint32_t node)
+{
+    const struct partition *partition = trees->partition;
+    const uint32_t group = partition_group_of(partition, node);
+    const struct member *member = &partition->members.items[node];
+    return partition->groups.items[group].root == node ||
+           (partition_group_of(partition, member->parent) == group &&
+            partition->members.items[member->parent].rank < member->rank &&
+            graph_find_edge(partition->graph, node, member->parent) != 0);
+}

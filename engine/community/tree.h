@@ -35,4 +35,10 @@ void trees_free(struct trees *trees);
 /* Mend the trees after moves and removals. Of a group that fell apart, the largest piece stays. */
 void tree_repair(struct trees *trees);
 
+/* Grow trees for groups that have none. False if a group is not connected. */
+bool tree_rebuild(struct trees *trees);
+
+/* True if a node is its group's root, or hangs by an edge from a member of lower rank. */
+bool tree_holds(const struct trees *trees, uint32_t node);
+
 #endif

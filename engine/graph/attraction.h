@@ -11,7 +11,7 @@
 /* What G depends on besides the graph. */
 struct field {
     double alpha;
-    double time_scale_us;
+    int64_t time_scale_us;
     int64_t first_us,
         clock_us; /* The first and the greatest event time; ACCRETE_NO_TIME until there is one. */
 };
@@ -29,11 +29,16 @@ static inline int64_t attraction_joined(const struct field *field, const struct 
     return node->joined_us != ACCRETE_NO_TIME ? node->joined_us : field->first_us;
 }
 
+static inline double attraction_growth_at(const struct field *field, const struct node *node, int64_t time_us)
+{
+    if (time_us == ACCRETE_NO_TIME) return 0;
+    const double age = (double)(time_us - attraction_joined(field, node)) / (double)field->time_scale_us;
+    return (1 - field->alpha) * (double)node->gained / (age > 1 ? age : 1);
+}
+
 static inline double attraction_growth(const struct field *field, const struct node *node)
 {
-    if (field->clock_us == ACCRETE_NO_TIME) return 0;
-    const double age = (double)(field->clock_us - attraction_joined(field, node)) / field->time_scale_us;
-    return (1 - field->alpha) * (double)node->gained / (age > 1 ? age : 1);
+    return attraction_growth_at(field, node, field->clock_us);
 }
 
 static inline double attraction_of(const struct field *field, const struct node *from, const struct node *to,

@@ -58,6 +58,17 @@ static inline const struct adjacency *graph_links(const struct graph *graph, uin
     return &graph->nodes.items[node].links;
 }
 
+struct sides {
+    const struct adjacency *shorter, *longer;
+};
+
+static inline struct sides graph_sides(const struct graph *graph, struct edge ends)
+{
+    const struct adjacency *low = graph_links(graph, ends.low);
+    const struct adjacency *high = graph_links(graph, ends.high);
+    return low->degree <= high->degree ? (struct sides){low, high} : (struct sides){high, low};
+}
+
 /* The edge between two nodes, or 0. */
 static inline uint32_t graph_find_edge(const struct graph *graph, uint32_t a, uint32_t b)
 {

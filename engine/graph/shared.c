@@ -2,17 +2,6 @@
 
 enum { FILTER_BYTES = 512, BATCH = 128 };
 
-struct sides {
-    const struct adjacency *shorter, *longer;
-};
-
-static struct sides sides_of(const struct graph *graph, struct edge ends)
-{
-    const struct adjacency *low = graph_links(graph, ends.low);
-    const struct adjacency *high = graph_links(graph, ends.high);
-    return low->degree <= high->degree ? (struct sides){low, high} : (struct sides){high, low};
-}
-
 /* The search for common neighbours runs in passes over a batch, each a loop of independent reads with no
  * branch on their outcome, so that their cache misses overlap. */
 struct batch {
@@ -71,7 +60,7 @@ void shared_count_edge(struct graph *graph, uint32_t edge, int change)
     const struct edge ends = graph->edges.items[edge];
     const int hubs = graph->is_hub.items[ends.low] + graph->is_hub.items[ends.high];
     if (hubs == 2) return;
-    const struct sides sides = sides_of(graph, ends);
+    const struct sides sides = graph_sides(graph, ends);
     uint32_t *triangles = graph->triangles.items;
     for (uint32_t first = 0; first < sides.shorter->degree; first += BATCH) {
         const uint32_t end = sides.shorter->degree - first > BATCH ? first + BATCH : sides.shorter->degree;
@@ -104,7 +93,7 @@ void shared_switch_hub(struct graph *graph, uint32_t node)
 
 uint32_t shared_recount(const struct graph *graph, uint32_t edge)
 {
-    const struct sides sides = sides_of(graph, graph->edges.items[edge]);
+    const struct sides sides = graph_sides(graph, graph->edges.items[edge]);
     uint32_t count = 0;
     for (uint32_t i = 0; i < sides.shorter->degree; i++)
         count += adjacency_place(sides.longer, sides.shorter->neighbours[i]) != 0;

@@ -53,7 +53,7 @@ struct accrete_text {
 
 /* ---- Settings ---- */
 
-enum accrete_method { ACCRETE_GUARDED };
+enum accrete_method { ACCRETE_GUARDED, ACCRETE_PAPER };
 enum accrete_repeats { ACCRETE_KEEP, ACCRETE_SUM };
 
 struct accrete_settings {
@@ -171,7 +171,7 @@ struct accrete_node {
 struct accrete_attraction {
     uint64_t shared;  /* s: neighbours of both. */
     double structure; /* α·k_i·k_j / r², where r = (k_i + k_j − s) / (s + 2). */
-    double growth;    /* γ·n_i / ΔT. */
+    double growth;    /* γ·n_i / ΔT; under `paper`, as last sampled. */
 };
 
 struct accrete_edge {

@@ -58,14 +58,17 @@ static bool read_node(struct accrete *engine, uint32_t slot, struct cursor *in)
     node->gained = cursor_number(in);
     node->joined_us = (flags & NODE_TIMED) != 0 ? (int64_t)cursor_number(in) : ACCRETE_NO_TIME;
     const uint64_t group = cursor_number(in);
-    member->changes = (uint32_t)cursor_number(in);
-    member->slack = (float)cursor_real(in);
+
     if (node->arrival == 0 || names_text(&engine->names, slot).length == 0) return false;
     if (group == 0) return engine->spare.items[slot] == 0;
     if (group >= partition->groups.count || partition->groups.items[group].id == 0) return false;
     partition_seat(partition, slot, (uint32_t)group);
-    member->loose = true;
-    list_push(&engine->memory, partition->loose, slot);
+    if (engine->settings.method == ACCRETE_PAPER) {
+        paper_sample(&engine->paper, slot, (int64_t)cursor_number(in));
+    } else {
+        member->changes = (uint32_t)cursor_number(in);
+        member->slack = (float)cursor_real(in);
+    }
     return true;
 }
 
@@ -144,9 +147,8 @@ enum accrete_status restore_finish(struct accrete *engine, struct accrete_error 
         if (graph_links(&engine->graph, slot)->degree != engine->spare.items[slot])
             return error_set(error, ACCRETE_CORRUPT, "the degree of node %s differs from a recount",
                              quote(names_text(&engine->names, slot)).text);
-    tree_repair(&engine->trees);
-    if (engine->trees.split_off.count > 0)
-        return error_set(error, ACCRETE_CORRUPT, "a community is not connected");
+    if (!engine->method.calls->rebuild(engine->method.state))
+        return error_set(error, ACCRETE_CORRUPT, "its communities do not fit its edges");
     for (enum table table = 0; table < TABLE_COUNT; table++) rows_drain_changed(engine, table);
     return ACCRETE_OK;
 }

@@ -79,6 +79,9 @@ static char *write_node(const struct accrete *engine, uint32_t slot, char *out)
     out = varint_write(out, node->gained);
     if (timed) out = varint_write(out, (uint64_t)node->joined_us);
     out = varint_write(out, partition_group_of(&engine->partition, slot));
+    if (node->links.degree == 0) return out;
+    if (engine->settings.method == ACCRETE_PAPER)
+        return varint_write(out, (uint64_t)engine->paper.pages.items[slot].sampled_us);
     out = varint_write(out, member->changes);
     return varint_write(out, real_to_number(member->slack));
 }
