@@ -55,7 +55,7 @@ enum accrete_status accrete_event_check(const struct accrete_event *event, struc
 
 struct accrete_settings accrete_default_settings(void)
 {
-    return (struct accrete_settings){.alpha = 0.5, .time_scale_us = DAY_US, .resolution = 1};
+    return (struct accrete_settings){.alpha = 0.9, .time_scale_us = DAY_US, .resolution = 1};
 }
 
 enum accrete_status settings_check(const struct accrete_settings *settings, struct accrete_error *error)
