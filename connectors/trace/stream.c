@@ -1,0 +1,116 @@
+/* Reading and inflating. zlib's gzread would block on a live pipe until its buffer was full. */
+#include "trace/stream.h"
+
+#include "support/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CHUNK = 128 << 10, GZIP_FIRST_BYTE = 0x1f, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+
+enum accrete_status stream_open(struct stream *stream, const char *path, struct accrete_error *error)
+{
+    /* O_NONBLOCK keeps a named pipe from blocking here until it has a writer. */
+    *stream =
+        (struct stream){.descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                                             : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    struct stat facts;
+    if (stream->descriptor < 0 || fstat(stream->descriptor, &facts) != 0)
+        return error_set(error, ACCRETE_FAILED, "%s", strerror(errno));
+    if (S_ISDIR(facts.st_mode)) return error_set(error, ACCRETE_FAILED, "%s", strerror(EISDIR));
+    stream->regular = S_ISREG(facts.st_mode);
+    stream->size = (uint64_t)facts.st_size;
+    stream->bytes = malloc(INPUT_LINE_MAX + CHUNK);
+    stream->raw = malloc(CHUNK);
+    if (stream->bytes == NULL || stream->raw == NULL || inflateInit2(&stream->zlib, GZIP_WINDOW_BITS) != Z_OK)
+        return error_no_memory(error);
+    return ACCRETE_OK;
+}
+
+void stream_close(struct stream *stream)
+{
+    if (stream->descriptor >= 0) close(stream->descriptor);
+    inflateEnd(&stream->zlib);
+    free(stream->bytes);
+    free(stream->raw);
+}
+
+static enum accrete_status read_raw(struct stream *stream, int timeout_ms, bool *waiting,
+                                    struct accrete_error *error)
+{
+    struct pollfd source = {.fd = stream->descriptor, .events = POLLIN};
+    const int ready = poll(&source, 1, timeout_ms);
+    const ssize_t length = ready > 0 ? read(stream->descriptor, stream->raw, CHUNK) : -1;
+    if (length < 0) {
+        *waiting = ready == 0 || errno == EINTR || errno == EAGAIN;
+        return *waiting ? ACCRETE_OK : error_set(error, ACCRETE_FAILED, "cannot read: %s", strerror(errno));
+    }
+    if (length == 0 && stream->in_member)
+        return error_set(error, ACCRETE_BAD_INPUT, "the gzip stream is cut off: the file is truncated");
+    stream->ended = length == 0;
+    if (stream->coding == STREAM_UNREAD && length > 0)
+        stream->coding = stream->raw[0] == GZIP_FIRST_BYTE ? STREAM_GZIP : STREAM_PLAIN;
+    stream->zlib.next_in = stream->raw;
+    stream->zlib.avail_in = (uInt)length;
+    stream->raw_total += (uint64_t)length;
+    return ACCRETE_OK;
+}
+
+static enum accrete_status inflate_some(struct stream *stream, size_t *length, struct accrete_error *error)
+{
+    z_stream *zlib = &stream->zlib;
+    if (!stream->in_member) {
+        /* Like gzip itself, pass over zeros that pad a file to a block size. */
+        for (; zlib->avail_in > 0 && *zlib->next_in == 0; zlib->avail_in--) zlib->next_in++;
+        if (zlib->avail_in == 0) return ACCRETE_OK;
+        inflateReset(zlib);
+    }
+    zlib->next_out = (Bytef *)stream->bytes + stream->end;
+    zlib->avail_out = CHUNK;
+    const int result = inflate(zlib, Z_SYNC_FLUSH);
+    if (result == Z_MEM_ERROR) return error_no_memory(error);
+    if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR) {
+        return error_set(error, ACCRETE_BAD_INPUT, "the gzip stream is damaged: %s",
+                         zlib->msg ? zlib->msg : zError(result));
+    }
+    stream->in_member = result != Z_STREAM_END;
+    stream->has_output = stream->in_member && zlib->avail_out == 0;
+    *length = CHUNK - zlib->avail_out;
+    return ACCRETE_OK;
+}
+
+enum accrete_status stream_fill(struct stream *stream, int timeout_ms, bool *waiting,
+                                struct accrete_error *error)
+{
+    memmove(stream->bytes, stream->bytes + stream->start, stream->end - stream->start);
+    stream->end -= stream->start;
+    stream->start = 0;
+    if (stream->zlib.avail_in == 0 && !stream->has_output) TRY(read_raw(stream, timeout_ms, waiting, error));
+    if (*waiting || stream->ended) return ACCRETE_OK;
+
+    size_t length = 0;
+    if (stream->coding == STREAM_GZIP) {
+        TRY(inflate_some(stream, &length, error));
+    } else {
+        length = stream->zlib.avail_in;
+        memcpy(stream->bytes + stream->end, stream->raw, length);
+        stream->zlib.avail_in = 0;
+    }
+    stream->end += length;
+    stream->window_total += length;
+    return ACCRETE_OK;
+}
+
+double stream_progress(const struct stream *stream)
+{
+    if (!stream->regular) return -1;
+    if (stream->window_total == 0) return stream->ended ? 1 : 0;
+    const uint64_t size = stream->size > stream->raw_total ? stream->size : stream->raw_total;
+    const double raw_share = (double)(stream->raw_total - stream->zlib.avail_in) / (double)size;
+    return raw_share * (1 - (double)(stream->end - stream->start) / (double)stream->window_total);
+}

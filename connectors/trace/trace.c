@@ -1,0 +1,84 @@
+/* A trace is a reader, with a sorter behind it if asked for. Failures get their file and line here. */
+#include "trace/trace.h"
+
+#include "support/error.h"
+#include "trace/reader.h"
+#include "trace/sorter.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct trace {
+    char *name;
+    bool is_stdin;
+    enum { TRACE_DIRECT, TRACE_GATHERING, TRACE_SORTED } mode;
+    struct sorter sorter;
+    struct reader reader;
+};
+
+enum accrete_status trace_open(const char *path, const struct input_options *options, bool sort,
+                               struct trace **trace, struct accrete_error *error)
+{
+    struct trace *made = calloc(1, sizeof *made);
+    if (made == NULL) return error_no_memory(error);
+    made->is_stdin = strcmp(path, "-") == 0;
+    made->name = strdup(made->is_stdin ? "stdin" : path);
+    made->mode = sort ? TRACE_GATHERING : TRACE_DIRECT;
+    enum accrete_status status = reader_open(&made->reader, path, options, sort, error);
+    if (made->name == NULL) status = error_no_memory(error);
+    if (status == ACCRETE_FAILED) error_format(error, "cannot open %s: %s", made->name, error->message);
+    if (status != ACCRETE_OK) {
+        trace_close(made);
+        return status;
+    }
+    *trace = made;
+    return ACCRETE_OK;
+}
+
+void trace_close(struct trace *trace)
+{
+    if (trace == NULL) return;
+    reader_close(&trace->reader);
+    sorter_free(&trace->sorter);
+    free(trace->name);
+    free(trace);
+}
+
+static enum accrete_status read_next(struct trace *trace, int timeout_ms, struct trace_entry *entry,
+                                     struct accrete_error *error)
+{
+    const enum accrete_status status = reader_next(&trace->reader, timeout_ms, entry, error);
+    if (status == ACCRETE_OK) return ACCRETE_OK;
+    if (trace->reader.line == 0) return error_set(error, status, "%s: %s", trace->name, error->message);
+    return error_set(error, status, "%s:%" PRIu64 ": %s", trace->name, trace->reader.line, error->message);
+}
+
+enum accrete_status trace_next(struct trace *trace, int timeout_ms, struct trace_entry *entry,
+                               struct accrete_error *error)
+{
+    if (trace->mode == TRACE_DIRECT) return read_next(trace, timeout_ms, entry, error);
+    for (; trace->mode == TRACE_GATHERING; timeout_ms = 0) {
+        TRY(read_next(trace, timeout_ms, entry, error));
+        if (entry->step == TRACE_WAITING) return ACCRETE_OK;
+        if (entry->step == TRACE_END) {
+            sorter_sort(&trace->sorter);
+            trace->mode = TRACE_SORTED;
+        } else if (!sorter_add(&trace->sorter, entry)) {
+            return error_set(error, ACCRETE_NO_MEMORY, "%s: too large to sort in memory", trace->name);
+        }
+    }
+    sorter_next(&trace->sorter, entry);
+    return ACCRETE_OK;
+}
+
+double trace_progress(const struct trace *trace)
+{
+    if (trace->mode == TRACE_SORTED)
+        return trace->sorter.count ? (double)trace->sorter.yielded / (double)trace->sorter.count : 1;
+    return trace->mode == TRACE_DIRECT ? stream_progress(&trace->reader.stream) : -1;
+}
+
+bool trace_is_rereadable(const struct trace *trace)
+{
+    return trace->reader.stream.regular && !trace->is_stdin;
+}
