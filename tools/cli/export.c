@@ -2,8 +2,11 @@
 #include "codec/decimal.h"
 #include "commands.h"
 #include "output.h"
+#include "progress.h"
 #include "state.h"
 #include "support/error.h"
+
+#include <inttypes.h>
 
 struct table {
     struct buffer pending;
@@ -84,6 +87,9 @@ static enum accrete_status export_table(struct state *state, const struct option
 static enum accrete_status export_changes(struct accrete_store *store, const struct change_filter *filter,
                                           struct accrete_error *error)
 {
+    const uint64_t dropped = accrete_store_state(store).dropped;
+    if ((uint64_t)filter->after_seq < dropped)
+        note("the store no longer keeps the changes up to seq %" PRIu64, dropped);
     struct change_printer printer;
     enum accrete_status status = change_printer_open(&printer, filter, error);
     if (status == ACCRETE_OK)

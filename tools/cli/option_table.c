@@ -13,7 +13,7 @@ enum {
 };
 
 #define FIELD(member) offsetof(struct options, member), sizeof((struct options *)NULL)->member
-#define LONGEST_US ((double)ACCRETE_TIME_LIMIT_US)
+#define LONGEST_US (1e6 * 86400e6) /* A million days, which is within ACCRETE_TIME_LIMIT_US. */
 #define LARGEST_COUNT 1e18
 
 /* Each list is in the order of its enum. */
@@ -37,7 +37,7 @@ const struct option_row option_rows[] = {
     {"time-scale", FIELD(settings.time_scale_us), OPTION_DURATION, FOR_ENGINE, .value_name = "DURATION",
      .least = 1, .most = LONGEST_US, .help = "The unit of a node's age in the growth term."},
     {"resolution", FIELD(settings.resolution), OPTION_NUMBER, FOR_ENGINE, .value_name = "NUMBER",
-     .least = 0.001, .most = 1000, .help = "Modularity's resolution. Above 1 gives smaller communities."},
+     .least = 1e-6, .most = 1e6, .help = "Modularity's resolution. Above 1 gives smaller communities."},
     {"window", FIELD(settings.window_us), OPTION_DURATION, FOR_ENGINE, .value_name = "DURATION",
      .most = LONGEST_US, .help = "Expire an edge this long after its last event time; 0 for never."},
     {"directed", FIELD(settings.directed), OPTION_SWITCH, FOR_ENGINE,
