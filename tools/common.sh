@@ -44,7 +44,10 @@ configure() {
 # Set $program to ACCRETE_BIN, or else to build/accrete, brought up to date.
 find_program() {
     program=${ACCRETE_BIN:-$root/build/accrete}
-    [[ -z ${ACCRETE_BIN:-} ]] || return 0
+    if [[ -n ${ACCRETE_BIN:-} ]]; then
+        [[ -f $program && -x $program ]] || fail "ACCRETE_BIN is '$program', which is not a program"
+        return
+    fi
     "$root/tools/install" build
     [[ -x $program ]] || say "building build/accrete"
     [[ -f $root/build/Makefile || -f $root/build/build.ninja ]] || configure "$root/build"
