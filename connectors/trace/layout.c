@@ -130,7 +130,7 @@ static enum accrete_status use_bare_columns(struct layout *layout, const struct 
                          "(- skips one) or --columns src,dst,weight,time",
                          count);
     }
-    layout->width = count < 3 ? 2 : 3;
+    layout->width = count;
     if (count < 3) return ACCRETE_OK;
     if (layout->konect) {
         return error_set(error, ACCRETE_BAD_INPUT,
@@ -141,7 +141,7 @@ static enum accrete_status use_bare_columns(struct layout *layout, const struct 
     return time_guess_start(&layout->guess, opening->row, opening->sample, layout->dialect, error);
 }
 
-/* In a file with ops, or at its last column, a short row may just have absent values. */
+/* A short row may just have absent values if the file has ops, or if the row ends in empty cells. */
 static enum accrete_status check_listed_width(const struct columns *columns, const struct opening *opening,
                                               struct accrete_error *error)
 {
@@ -172,6 +172,9 @@ static enum accrete_status decide_table(struct layout *layout, const struct colu
                          CELLS_MAX);
     }
     if (split != CELLS_OK) return ACCRETE_OK;
+    /* A lone word, such as a title, is reported as a bad line and says nothing about the others. */
+    layout->settled = opening->row->count > 1 || columns->width > 0;
+    if (!layout->settled) return ACCRETE_OK;
 
     const enum header_evidence evidence = header_evidence(opening->row);
     const bool by_name = columns->text != NULL && columns->width == 0;
@@ -206,6 +209,7 @@ enum accrete_status layout_decide(struct layout *layout, const struct columns *c
     if (is_empty_row(line)) return ACCRETE_OK;
     TRY(foreign_check_line(line, error));
     layout->kind = is_json(line) ? LAYOUT_JSON : LAYOUT_TABLE;
+    layout->settled = true;
     if (layout->kind == LAYOUT_JSON) return ACCRETE_OK;
     return decide_table(layout, columns, &(struct opening){line, cells, sample}, error);
 }

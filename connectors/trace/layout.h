@@ -7,6 +7,7 @@
 
 struct layout {
     enum { LAYOUT_UNKNOWN, LAYOUT_JSON, LAYOUT_TABLE } kind;
+    bool settled; /* Until then, the next line that is not a comment decides afresh. */
     struct dialect dialect;
     size_t positions[FIELD_COUNT];
     size_t width;          /* A row with more cells is bad. */

@@ -148,10 +148,10 @@ static enum accrete_status read_whole_line(struct reader *reader, const char *en
     const struct accrete_text window = stream_window(&reader->stream);
     const struct accrete_text line = line_between(window.bytes, end);
     const bool has_data = line.length > 0 && !is_comment(layout, line);
-    if (layout->kind == LAYOUT_UNKNOWN && has_data) {
+    if (!layout->settled && has_data) {
         const struct cursor sample = {.next = end, .end = window.bytes + window.length};
         TRY(layout_decide(layout, &reader->columns, line, sample, &reader->cells, error));
-    } else if (layout->kind == LAYOUT_UNKNOWN && line.length > 0) {
+    } else if (!layout->settled && line.length > 0) {
         layout_note_comment(layout, line);
     }
     /* The header is skipped wherever it stands, since files that were joined together repeat it. */

@@ -1,0 +1,3 @@
+foreach(name values records changes traces streams)
+  accrete_test(connectors_${name} SOURCES test_${name}.c transcript.c LIBRARIES accrete_trace z)
+endforeach()

@@ -1,0 +1,163 @@
+/* Traces as people save them: each is read rightly, or refused with advice. */
+#include "transcript.h"
+
+static void expect_with(const char *columns, const char *contents, const char *pattern)
+{
+    assert_matches(transcribe_file(text_of(contents), (struct reading){.options.columns = columns}), pattern);
+}
+
+static void expect(const char *contents, const char *pattern)
+{
+    expect_with(NULL, contents, pattern);
+}
+
+static void expect_lines(const char *contents, const char *pattern)
+{
+    assert_matches(transcribe_file(text_of(contents), (struct reading){.with_lines = true}), pattern);
+}
+
+static void edge_lists_are_read_however_they_are_spaced(void **state)
+{
+    (void)state;
+    expect("", "");
+    expect("# only a comment", "");
+    expect("\xef\xbb\xbf# c\r\n% d\r\n\r\n  1 \t 2 \r\n\t\r\n  # e\n3\t4", "1>2 | 3>4");
+    expect("1\t2\n3 4\n\t5\t\t6\t\n", "1>2 | 3>4 | 5>6");
+    expect("New York\tLos Angeles, CA\n", "New York>Los Angeles, CA");
+    expect("\"a b\" \"c\"\nd #tag\n", "a b>c | d>#tag");
+    expect("7,007\n9007199254740993, 18446744073709551615\n",
+           "7>007 | 9007199254740993>18446744073709551615");
+    expect("u v\nv w\n", "u>v | v>w");
+    expect("node1,node2\nnode2,node3\n", "node1>node2 | node2>node3");
+    expect("[::1] [::2]\n", "[::1]>[::2]");
+    expect("{0A},{0B}\n", "{0A}>{0B}");
+}
+
+static void a_third_column_is_a_time_when_it_looks_like_one(void **state)
+{
+    (void)state;
+    expect("a b 1\nb c 2\nc a 3\n", "a>b@1 | b>c@2 | c>a@3");
+    expect("1,2,0\n2,3,10\n3,1,10\n4,5\n", "1>2@0 | 2>3@10 | 3>1@10 | 4>5");
+    expect("a b 100\nb c 300\nc a 50\n", "a>b@100 | b>c@300 | c>a@50");
+    expect("1 2 1700000009.5\n2 3 1700000001\n", "1>2@1700000009.5 | 2>3@1700000001");
+    expect("a b 2023-11-14 22:13:20\n", "a>b@1700000000");
+    expect("# src dst weight\na b 0.5\n", "a>b*0.5");
+}
+
+static void ambiguous_columns_are_refused_before_any_event(void **state)
+{
+    (void)state;
+    expect("a b 1\nb c 0.5\n", "FAILED ...:1: ...fractional...--columns src,dst,weight...");
+    expect("a b 3\nb c 1\nc a 2\n", "FAILED ...out of order...--columns src,dst,weight...");
+    expect("a b 400\nb c 300\nc d 200\nd e 100\n", "FAILED ...--columns src,dst,weight...");
+    expect("1700000000 1 2\n", "FAILED ...--columns time,src,dst...");
+    expect("900 1 8\n900 2 7\n920 3 6\n940 4 5\n", "FAILED ...--columns time,src,dst...");
+    expect("# c\n6,2,4,1289241911.7\n", "FAILED ...:2: ...4 columns...--columns src,dst,-,time...");
+    expect("1 2 {'weight':1,'x':2}\n", "FAILED ...not a time...--columns src,dst ...");
+    expect("add_edge 1 2\n", "FAILED ...--columns op,src,dst...");
+    expect("% sym positive\n1 2 1\n", "FAILED ...KONECT...--columns src,dst,weight...");
+    expect("% bip unweighted\n1 1\n", "FAILED ...bipartite...");
+}
+
+static void headers_name_the_columns(void **state)
+{
+    (void)state;
+    expect("Weight,TIME,node,dst,src,Op\n2,5,,b,a,\n,,c,,,add_node\n,9,,,,tick\n,,,,,\n,,,b,a,remove_edge\n",
+           "a>b@5*2 | +c | tick@9 | -a>b");
+    expect("op,src,dst\nremove_node,a\nremove_node,a,b\n", "-a | !remove_node needs an id in node...");
+    expect("\xef\xbb\xbf\"Source\";\"Target\";Timestamp;note\r\na;b;1;x, y\r\n", "a>b@1");
+    expect("from\tto\tweight\ttime\na b\tc\t\t4\n", "a b>c@4");
+    expect(",,\n,source_id,target_id\n0,a,b\n", "a>b");
+    expect("source,src,dst\nweb,a,b\n", "a>b");
+    expect("u v t\na b 1\n", "a>b@1");
+    expect("u v\n1 2\n2 3\n", "1>2 | 2>3");
+    expect("src,dst\na,b\n\xef\xbb\xbfsrc,dst\nc,d\n", "a>b | c>d");
+    expect("src,dst\n# a note, of sorts\n#tag,a\n", "#tag>a");
+}
+
+static void a_header_never_becomes_an_edge(void **state)
+{
+    (void)state;
+    expect("user,item\n1,2\n", "FAILED ...'user,item' looks like a header...--columns src=NAME,dst=NAME...");
+    expect("payer_id,payee_id\nann,bob\n", "FAILED ...looks like a header...");
+    expect("payer,payee,time\nann,bob,1\n", "FAILED ...looks like a header...");
+    expect("payer,payee,amount\nann,bob,1\n", "FAILED ...'amount'...header");
+    expect("source,from,to\na,b,c\n", "FAILED ...both 'source' and 'from'...");
+    expect_with("src,dst", "user item\n1 2\n3 4\n", "FAILED ...looks like a header...");
+    expect_with("dst,src", "source,target\na,b\n", "b>a");
+}
+
+static void the_columns_option_overrides(void **state)
+{
+    (void)state;
+    expect_with("src,dst,-,time", "6,2,-4,1289241911.72836,more\n", "6>2@1289241911.72836");
+    expect_with("time,src,dst", "20 1 2\n", "1>2@20");
+    expect_with("src,dst,weight,time", "1\t2\t\t7\n", "1>2@7");
+    expect_with("src,dst,time", "1 2\n", "FAILED ...lists 3 columns...has 2");
+    expect_with("src=Payer,dst=from,weight=-", "from,payer,weight,ts\nb,a,-1,3\n", "a>b@3");
+    expect_with("src=a,dst=b,time=when", "a,b,t\n", "FAILED ...no column 'when'...'a,b,t'...");
+    expect_with("src=p.id,dst=q", "{\"p\":{\"id\":1},\"q\":2}\n", "1>2");
+    expect_with("time=tss", "{\"src\":1,\"dst\":2,\"ts\":3}\n", "1>2 | FAILED ...no event has 'tss'...");
+    expect_with("src,dst", "[1,2]\n[3,4]\n", "1>2 | 3>4");
+}
+
+static void quoting_follows_rfc_4180(void **state)
+{
+    (void)state;
+    expect_lines("src,dst\r\n\"a,\"\"b\"\"\",\" c \"\r\n\"x\r\n\n# y\",\"z\nz\"\r\n5\" disk,d",
+                 "2:a,\"b\"> c  | 3:x\r\n\n# y>z\nz | 7:5\" disk>d");
+    expect_lines(
+        "src,dst\n\"a,b\nc,d\n\"e\",f\n\"g,h\ni,j\n",
+        "2:!text follows a closing quote... | 3:c>d | 4:e>f | 5:!a quote is never closed... | 6:i>j");
+}
+
+static void bad_lines_keep_their_place(void **state)
+{
+    (void)state;
+    expect_lines("a b\n\nc\nd e f\ng\xff h\ni j\n",
+                 "1:a>b | 3:!...only one column | 4:!'d e f' has 3 columns... | 5:!...UTF-8... | 6:i>j");
+    expect_lines("Payments\nsrc,dst,time\na,b,1\n", "1:!...only one column | 3:a>b@1");
+    expect_lines("{\"src\":1,\"dst\":2}\n{\"src\":\n\nnull\n[{\"src\":3,\"dst\":4},{}]",
+                 "1:1>2 | 2:!bad JSON... | 4:!expected a JSON object... | 5:3>4 | 5:!...src...");
+    assert_matches(transcribe_file(BYTES("a b\nc\0d e\n"), (struct reading){0}), "a>b | !...NUL...");
+}
+
+static void other_formats_are_named(void **state)
+{
+    (void)state;
+    expect("%%MatrixMarket matrix coordinate pattern general\n3 3 1\n1 2\n", "FAILED ...MatrixMarket...");
+    expect("\x28\xb5\x2f\xfd\x04", "FAILED ...zstd -dc...");
+    expect("Creator \"someone\"\ngraph\n[\n", "FAILED ...GML...");
+    expect("[\n {\"src\":1,\"dst\":2}\n]\n", "FAILED ...jq -c '.[]'");
+    expect("# c\r1 2\r3 4\r", "FAILED ...carriage return...");
+    assert_matches(transcribe_file(BYTES("\377\376a\0 \0b\0"), (struct reading){0}), "FAILED ...UTF-16...");
+    assert_matches(transcribe_file(BYTES("\0a\0 \0b"), (struct reading){0}), "FAILED ...UTF-16...");
+}
+
+static void sorting_is_stable_and_reports_faults_first(void **state)
+{
+    (void)state;
+    const struct reading sorted = {.sort = true, .with_lines = true};
+    assert_matches(
+        transcribe_file(text_of("src,dst,time,weight\nz,z\na,b,3,2\nb,c\nc,d,-1\nd,e,x\ne,f,3\n"), sorted),
+        "6:!time 'x'... | 2:z>z | 5:c>d@-1 | 3:a>b@3*2 | 4:b>c | 7:e>f@3");
+    assert_matches(transcribe_file(text_of("a b 3\nb c 1\n"), sorted), "2:b>c@1 | 1:a>b@3");
+    assert_matches(transcribe_file(text_of(""), sorted), "");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(edge_lists_are_read_however_they_are_spaced),
+        cmocka_unit_test(a_third_column_is_a_time_when_it_looks_like_one),
+        cmocka_unit_test(ambiguous_columns_are_refused_before_any_event),
+        cmocka_unit_test(headers_name_the_columns),
+        cmocka_unit_test(a_header_never_becomes_an_edge),
+        cmocka_unit_test(the_columns_option_overrides),
+        cmocka_unit_test(quoting_follows_rfc_4180),
+        cmocka_unit_test(bad_lines_keep_their_place),
+        cmocka_unit_test(other_formats_are_named),
+        cmocka_unit_test(sorting_is_stable_and_reports_faults_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
