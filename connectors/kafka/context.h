@@ -1,0 +1,15 @@
+/* What every Kafka job is given by the program that runs it. */
+#ifndef ACCRETE_KAFKA_CONTEXT_H
+#define ACCRETE_KAFKA_CONTEXT_H
+
+#include "kafka/options.h"
+
+#include <stdatomic.h>
+
+struct kafka_context {
+    const struct kafka_options *options;
+    const atomic_bool *stop;       /* Once set, the job winds up. */
+    void (*log)(const char *line); /* Warnings, librdkafka's too. Called from any thread. */
+};
+
+#endif

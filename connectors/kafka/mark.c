@@ -1,0 +1,196 @@
+/* Reads the published mark back from Kafka, and holds it against the store. */
+#include "kafka/mark.h"
+
+#include "kafka/lane.h"
+#include "support/buffer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#define MARK_PREFIX "accrete-1"
+
+enum {
+    FIRST_REACH =
+        16, /* Offsets to look back, past markers and aborted records; it grows until a mark shows. */
+    REACH_GROWTH = 16,
+    STRAY_RECORDS = 1000, /* This many with no mark, and the topic is taken to be somebody else's. */
+    POLL_MS = 20,
+};
+
+/* What the end of a topic shows. */
+struct tail {
+    struct kafka_mark mark;
+    size_t records; /* Seen while looking for it. */
+    bool trimmed;   /* Its oldest offsets have been deleted. */
+};
+
+struct kafka_mark kafka_mark_of(uint64_t identity, uint64_t commit, uint64_t seq,
+                                struct accrete_text position)
+{
+    return (struct kafka_mark){identity, commit, seq, XXH3_64bits(position.bytes, position.length)};
+}
+
+struct kafka_mark_text kafka_mark_format(struct kafka_mark mark)
+{
+    struct kafka_mark_text out;
+    (void)snprintf(out.text, sizeof out.text, MARK_PREFIX " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64,
+                   mark.identity, mark.commit, mark.seq, mark.digest);
+    return out;
+}
+
+/* Leaves *mark alone if the bytes are not a mark. */
+static void parse(const void *bytes, size_t length, struct kafka_mark *mark)
+{
+    struct kafka_mark_text copy = {{0}};
+    if (!bytes || length >= sizeof copy.text) return;
+    memcpy(copy.text, bytes, length);
+    if (strncmp(copy.text, MARK_PREFIX " ", sizeof MARK_PREFIX) != 0) return;
+    char *next = copy.text + sizeof MARK_PREFIX;
+    uint64_t numbers[4];
+    for (size_t i = 0; i < 4; i++) {
+        const char *start = next;
+        numbers[i] = strtoull(start, &next, 10);
+        if (next == start) return;
+    }
+    *mark = (struct kafka_mark){numbers[0], numbers[1], numbers[2], numbers[3]};
+}
+
+static enum accrete_status scan(struct kafka_lane *lane, int64_t end, struct tail *tail,
+                                struct accrete_error *error)
+{
+    struct kafka_client *consumer = lane->topic->client;
+    int64_t waiting_since_ms = kafka_now_ms();
+    tail->records = 0;
+    while (lane->next_offset < end) {
+        TRY(kafka_lane_advance(lane, error));
+        if (lane->record) {
+            rd_kafka_headers_t *headers = NULL;
+            const void *value = NULL;
+            size_t length = 0;
+            if (!rd_kafka_message_headers(lane->record, &headers) &&
+                !rd_kafka_header_get_last(headers, KAFKA_MARK_HEADER, &value, &length))
+                parse(value, length, &tail->mark);
+            tail->records++;
+            waiting_since_ms = kafka_now_ms();
+        } else if (lane->next_offset < end) {
+            if (kafka_now_ms() - waiting_since_ms > kafka_timeout_ms(consumer->context))
+                return kafka_topic_error(lane->topic, "read to the end of",
+                                         lane->at_end ? "another producer has a transaction open on it"
+                                                      : "the brokers did not answer",
+                                         error);
+            kafka_consumer_wait(consumer, POLL_MS);
+        }
+    }
+    return ACCRETE_OK;
+}
+
+static enum accrete_status search(const struct kafka_topic *topic, int64_t true_end, struct tail *tail,
+                                  struct accrete_error *error)
+{
+    struct kafka_span span;
+    TRY(kafka_topic_span(topic, KAFKA_OUTPUT_PARTITION, &span, error));
+    tail->trimmed = span.first > 0;
+    const int64_t end = true_end > span.end ? true_end : span.end;
+    if (span.first == end) return ACCRETE_OK;
+    for (int64_t reach = FIRST_REACH;; reach *= REACH_GROWTH) {
+        const int64_t start = span.end - reach > span.first ? span.end - reach : span.first;
+        struct kafka_lane lane;
+        enum accrete_status status = kafka_lane_open(&lane, topic, KAFKA_OUTPUT_PARTITION, start, error);
+        if (status == ACCRETE_OK) status = scan(&lane, end, tail, error);
+        kafka_lane_close(&lane);
+        if (status != ACCRETE_OK || tail->mark.identity || tail->records >= STRAY_RECORDS ||
+            start == span.first)
+            return status;
+    }
+}
+
+static enum accrete_status read_tail(struct kafka_client *consumer, const char *name, int64_t true_end,
+                                     struct tail *tail, struct accrete_error *error)
+{
+    *tail = (struct tail){0};
+    struct kafka_topic topic;
+    enum accrete_status status = kafka_topic_open(&topic, consumer, name, error);
+    if (status == ACCRETE_OK && topic.partitions > 0) status = search(&topic, true_end, tail, error);
+    kafka_topic_close(&topic);
+    return status;
+}
+
+static enum accrete_status read_group(struct kafka_client *consumer, struct kafka_mark *mark,
+                                      struct accrete_error *error)
+{
+    const struct kafka_options *options = consumer->context->options;
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(list, options->input_topic, 0);
+    rd_kafka_resp_err_t code =
+        rd_kafka_committed(consumer->handle, list, kafka_timeout_ms(consumer->context));
+    if (!code) code = list->elems[0].err;
+    if (!code) parse(list->elems[0].metadata, list->elems[0].metadata_size, mark);
+    rd_kafka_topic_partition_list_destroy(list);
+    if (!code) return ACCRETE_OK;
+    return error_set(error, ACCRETE_FAILED, "cannot read the offsets of group %s: %s",
+                     quote(text_of(options->group)).text, rd_kafka_err2str(code));
+}
+
+static enum accrete_status check(struct kafka_mark mark, struct kafka_mark stored, const char *topic,
+                                 struct accrete_error *error)
+{
+    if (mark.identity != stored.identity)
+        return error_set(error, ACCRETE_BAD_INPUT,
+                         "output topic %s was written by another store. Run with that store, or give a new "
+                         "--output-topic",
+                         quote(text_of(topic)).text);
+    const bool parted =
+        mark.commit == stored.commit && (mark.digest != stored.digest || mark.seq != stored.seq);
+    if (mark.commit <= stored.commit && mark.seq <= stored.seq && !parted) return ACCRETE_OK;
+    return error_set(error, ACCRETE_BAD_INPUT,
+                     "the store is behind output topic %s: another copy of it has published commit %" PRIu64
+                     " (seq %" PRIu64 "), and this one ends at commit %" PRIu64 " (seq %" PRIu64
+                     "). Run with the newer copy, or give a new --output-topic",
+                     quote(text_of(topic)).text, mark.commit, mark.seq, stored.commit, stored.seq);
+}
+
+/* The output topic has the last word on `seq`: if it was deleted and made again, it gets every change. */
+static enum accrete_status find_changes(const struct tail *output, struct kafka_mark group,
+                                        struct kafka_mark stored, const char *topic,
+                                        struct kafka_mark *published, struct accrete_error *error)
+{
+    *published = output->mark;
+    if (output->mark.identity) return check(output->mark, stored, topic, error);
+    if (output->records > 0)
+        return error_set(error, ACCRETE_BAD_INPUT,
+                         "output topic %s holds records that `accrete run` did not write. Give a new "
+                         "--output-topic",
+                         quote(text_of(topic)).text);
+    if (!output->trimmed) return ACCRETE_OK;
+    *published = group;
+    if (group.identity) return check(group, stored, topic, error);
+    return error_set(error, ACCRETE_BAD_INPUT,
+                     "cannot tell what was published to output topic %s: its records have been removed, and "
+                     "so have the group's offsets. Give a new --output-topic, which gets every change again",
+                     quote(text_of(topic)).text);
+}
+
+enum accrete_status kafka_mark_find(struct kafka_client *consumer, struct kafka_mark stored,
+                                    int64_t output_end, struct kafka_mark *published,
+                                    struct accrete_error *error)
+{
+    const struct kafka_options *options = consumer->context->options;
+    struct tail output;
+    struct kafka_mark group = {0};
+    TRY(read_tail(consumer, options->output_topic, output_end, &output, error));
+    if (stored.commit > 0 || output.trimmed) TRY(read_group(consumer, &group, error));
+    TRY(find_changes(&output, group, stored, options->output_topic, published, error));
+    if (stored.commit == 0) return ACCRETE_OK;
+
+    /* Later commits may have had dead letters and no changes. */
+    struct tail latest = {.mark = group};
+    if (group.identity != stored.identity)
+        TRY(read_tail(consumer, options->dead_letter_topic, 0, &latest, error));
+    if (latest.mark.identity != stored.identity) return ACCRETE_OK;
+    /* An old copy of the store may go on in a fresh topic, whatever a newer one did elsewhere. */
+    if (published->identity) TRY(check(latest.mark, stored, options->output_topic, error));
+    if (latest.mark.commit > published->commit) published->commit = latest.mark.commit;
+    return ACCRETE_OK;
+}

@@ -1,0 +1,39 @@
+/* The published mark: which store wrote to Kafka, and how far it got.
+ *
+ * Each transaction carries it three times: in a header of its last change, in a header of each dead letter,
+ * and as the metadata of the group's offsets. Offsets expire and records are deleted, but rarely both. */
+#ifndef ACCRETE_KAFKA_MARK_H
+#define ACCRETE_KAFKA_MARK_H
+
+#include "kafka/topic.h"
+
+#define KAFKA_MARK_HEADER "accrete.mark"
+
+enum { KAFKA_OUTPUT_PARTITION = 0 };
+
+struct kafka_mark {
+    uint64_t identity; /* Of the store. 0: there is no mark. */
+    uint64_t commit;   /* 0 part-way through a long republication. */
+    uint64_t seq;
+    uint64_t digest; /* Of the commit's position, to tell apart copies of a store that went separate ways. */
+};
+
+struct kafka_mark_text {
+    char text[96];
+};
+
+struct kafka_mark kafka_mark_of(uint64_t identity, uint64_t commit, uint64_t seq,
+                                struct accrete_text position);
+struct kafka_mark_text kafka_mark_format(struct kafka_mark mark);
+
+/* Find how much of the store whose last commit is `stored` has been published, and refuse an output topic
+ * that this store cannot continue. In *published, `seq` is that of the last change in the output topic and
+ * `commit` the last whose dead letters are known to be out.
+ *
+ * The answer is final only if earlier producers have been fenced, and `output_end` is the end of the output
+ * partition as seen afterwards, open transactions included. Pass 0 for a first look. */
+enum accrete_status kafka_mark_find(struct kafka_client *consumer, struct kafka_mark stored,
+                                    int64_t output_end, struct kafka_mark *published,
+                                    struct accrete_error *error);
+
+#endif

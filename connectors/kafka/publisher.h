@@ -1,0 +1,40 @@
+/* A transactional producer of changes, dead letters and the group's offsets. */
+#ifndef ACCRETE_KAFKA_PUBLISHER_H
+#define ACCRETE_KAFKA_PUBLISHER_H
+
+#include "kafka/mark.h"
+#include "support/buffer.h"
+
+/* After a failure the publisher can only be closed. A zeroed one counts as closed. */
+struct kafka_publisher {
+    struct kafka_client client;
+    struct kafka_topic output, dead_letters;
+    struct record_encoder *encoder;
+    struct buffer encoded;
+    int64_t timeout_ms; /* Of a transaction. */
+    int64_t began_ms;
+    int64_t give_up_ms; /* Set once the program has been told to stop. */
+    bool hopeless;      /* The failure is one that a new publisher would meet too, or must not undo. */
+};
+
+/* Create missing topics, fence every earlier publisher to the output topic, and settle its transaction. */
+enum accrete_status kafka_publisher_open(struct kafka_publisher *publisher,
+                                         const struct kafka_context *context, struct accrete_error *error);
+void kafka_publisher_close(struct kafka_publisher *publisher);
+
+enum accrete_status kafka_publisher_begin(struct kafka_publisher *publisher, struct accrete_error *error);
+
+/* The last change of a transaction needs a `mark`; for the others it is NULL. */
+enum accrete_status kafka_publisher_add_change(struct kafka_publisher *publisher,
+                                               const struct accrete_change *change,
+                                               const struct kafka_mark *mark, struct accrete_error *error);
+enum accrete_status kafka_publisher_add_rejects(struct kafka_publisher *publisher,
+                                                struct accrete_text rejects, struct kafka_mark mark,
+                                                struct accrete_error *error);
+enum accrete_status kafka_publisher_add_offsets(struct kafka_publisher *publisher,
+                                                struct accrete_text position, struct kafka_mark mark,
+                                                struct accrete_error *error);
+
+enum accrete_status kafka_publisher_commit(struct kafka_publisher *publisher, struct accrete_error *error);
+
+#endif

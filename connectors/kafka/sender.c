@@ -1,0 +1,195 @@
+/* Keys, batches and produces events. */
+#include "kafka/sender.h"
+
+#include "kafka/topic.h"
+#include "support/buffer.h"
+
+#include <stdlib.h>
+
+enum {
+    RECORD_BYTES = 900000, /* Within Kafka's usual limit of 1 MB. */
+    EVENT_OVERHEAD = 128,  /* The most that an event takes besides its ids, in either format. */
+    JSON_ESCAPE_BYTES = 6, /* The most that one byte of an id takes in JSON. */
+    POLL_INTERVAL = 4096,  /* Records between looks at the delivery reports. */
+    QUEUE_WAIT_MS = 1,
+    FLUSH_SLICE_MS = 200,
+    STOP_GRACE_MS = 5000,
+};
+
+/* The events that wait to go to one partition as one record. */
+struct pending {
+    struct buffer events; /* An array of accrete_event, whose texts are yet to be pointed into `ids`. */
+    struct buffer ids;
+    size_t count;
+    size_t bytes; /* At least the size of the record. */
+};
+
+struct kafka_sender {
+    const struct kafka_options *options;
+    struct kafka_client client;
+    struct kafka_topic topic;
+    struct record_encoder *encoder;
+    struct buffer key, value;
+    struct pending *pending; /* By partition. */
+    uint64_t records;
+    int64_t give_up_ms; /* Set once the program has been told to stop. */
+};
+
+static const struct kafka_setting settings[] = {
+    {"enable.idempotence", "true", true},
+    /* Once a record has failed, none that follows it is written. */
+    {"enable.gapless.guarantee", "true", false},
+    {"delivery.report.only.error", "true", false},
+    {"message.timeout.ms", "60000", false},
+    {"queue.buffering.max.kbytes", "65536", false},
+    {NULL, NULL, false},
+};
+
+enum accrete_status kafka_sender_open(const struct kafka_context *context, struct kafka_sender **sender,
+                                      struct accrete_error *error)
+{
+    const struct kafka_options *options = context->options;
+    struct kafka_sender *made = *sender = calloc(1, sizeof *made);
+    if (!made) return error_no_memory(error);
+    made->options = options;
+    TRY(kafka_client_open(&made->client, context, RD_KAFKA_PRODUCER, settings, error));
+    TRY(kafka_topic_ensure(&made->topic, &made->client, options->input_topic, (int32_t)options->partitions,
+                           error));
+    made->encoder = record_encoder_create(options->input_format);
+    made->pending = calloc((size_t)made->topic.partitions, sizeof *made->pending);
+    return made->encoder && made->pending ? ACCRETE_OK : error_no_memory(error);
+}
+
+void kafka_sender_close(struct kafka_sender *sender)
+{
+    if (!sender) return;
+    for (int32_t i = 0; sender->pending && i < sender->topic.partitions; i++) {
+        buffer_free(&sender->pending[i].events);
+        buffer_free(&sender->pending[i].ids);
+    }
+    free(sender->pending);
+    buffer_free(&sender->key);
+    buffer_free(&sender->value);
+    record_encoder_destroy(sender->encoder);
+    kafka_topic_close(&sender->topic);
+    kafka_client_close(&sender->client);
+    free(sender);
+}
+
+static enum accrete_status check_deliveries(struct kafka_sender *sender, int wait_ms,
+                                            struct accrete_error *error)
+{
+    rd_kafka_poll(sender->client.handle, wait_ms);
+    char cause[512];
+    if (rd_kafka_fatal_error(sender->client.handle, cause, sizeof cause))
+        return kafka_topic_error(&sender->topic, "send to", cause, error);
+    if (sender->client.undelivered)
+        return kafka_topic_error(&sender->topic, "send to", rd_kafka_err2str(sender->client.undelivered),
+                                 error);
+    if (!atomic_load(sender->client.context->stop)) return ACCRETE_OK;
+    if (sender->give_up_ms == 0) sender->give_up_ms = kafka_now_ms() + STOP_GRACE_MS;
+    if (kafka_now_ms() < sender->give_up_ms) return ACCRETE_OK;
+    return kafka_topic_error(&sender->topic, "send to", "stopped with records unacknowledged", error);
+}
+
+static enum accrete_status produce(struct kafka_sender *sender, int32_t partition, struct accrete_text key,
+                                   const struct accrete_event *events, size_t count,
+                                   struct accrete_error *error)
+{
+    sender->value.length = 0;
+    record_encode_events(sender->encoder, events, count, &sender->value);
+    if (sender->value.failed) return error_no_memory(error);
+    /* librdkafka stamps the record with the present. Event time there would let retention delete it. */
+    while (rd_kafka_produce(sender->topic.handle, partition, RD_KAFKA_MSG_F_COPY, sender->value.bytes,
+                            sender->value.length, key.length ? key.bytes : NULL, key.length, NULL) != 0) {
+        const rd_kafka_resp_err_t code = rd_kafka_last_error();
+        TRY(check_deliveries(sender, QUEUE_WAIT_MS, error));
+        if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL)
+            return kafka_topic_error(&sender->topic, "send to", rd_kafka_err2str(code), error);
+    }
+    return ++sender->records % POLL_INTERVAL == 0 ? check_deliveries(sender, 0, error) : ACCRETE_OK;
+}
+
+static enum accrete_status send_pending(struct kafka_sender *sender, int32_t partition,
+                                        struct accrete_error *error)
+{
+    struct pending *pending = &sender->pending[partition];
+    struct accrete_event *events = (struct accrete_event *)(void *)pending->events.bytes;
+    struct cursor ids = cursor_over(buffer_text(&pending->ids));
+    const size_t count = pending->count;
+    for (size_t i = 0; i < count; i++) {
+        events[i].src = cursor_text(&ids);
+        events[i].dst = cursor_text(&ids);
+    }
+    pending->events.length = pending->ids.length = pending->count = pending->bytes = 0;
+    return produce(sender, partition, (struct accrete_text){0}, events, count, error);
+}
+
+/* All partitions go together, or a quiet one would fall behind in time and its events would come late. */
+enum accrete_status kafka_sender_push(struct kafka_sender *sender, struct accrete_error *error)
+{
+    for (int32_t partition = 0; partition < sender->topic.partitions; partition++) {
+        if (sender->pending[partition].count > 0) TRY(send_pending(sender, partition, error));
+    }
+    return check_deliveries(sender, 0, error);
+}
+
+static enum accrete_status add_to_batch(struct kafka_sender *sender, int32_t partition,
+                                        const struct accrete_event *event, struct accrete_error *error)
+{
+    struct pending *pending = &sender->pending[partition];
+    const size_t growth = sender->options->input_format == RECORD_JSON ? JSON_ESCAPE_BYTES : 1;
+    const size_t bytes = EVENT_OVERHEAD + growth * (event->src.length + event->dst.length);
+    if (pending->bytes + bytes > RECORD_BYTES) TRY(kafka_sender_push(sender, error));
+    buffer_append(&pending->events, event, sizeof *event);
+    buffer_put_text(&pending->ids, event->src);
+    buffer_put_text(&pending->ids, event->dst);
+    if (pending->events.failed || pending->ids.failed) return error_no_memory(error);
+    pending->bytes += bytes;
+    const bool full = (int64_t)++pending->count >= sender->options->batch_events;
+    return full ? kafka_sender_push(sender, error) : ACCRETE_OK;
+}
+
+static bool sorts_before(struct accrete_text a, struct accrete_text b)
+{
+    const int order = memcmp(a.bytes, b.bytes, a.length < b.length ? a.length : b.length);
+    return order ? order < 0 : a.length < b.length;
+}
+
+/* Both directions of an edge get one key, so that all events of a pair stay in order. */
+static void write_key(const struct accrete_event *event, struct buffer *key)
+{
+    key->length = 0;
+    if (event->op == ACCRETE_ADD_EDGE || event->op == ACCRETE_REMOVE_EDGE) {
+        const bool swap = sorts_before(event->dst, event->src);
+        const struct accrete_text low = swap ? event->dst : event->src;
+        const struct accrete_text high = swap ? event->src : event->dst;
+        buffer_append(key, low.bytes, low.length);
+        buffer_append(key, "|", 1);
+        buffer_append(key, high.bytes, high.length);
+    } else if (event->op != ACCRETE_TICK) {
+        buffer_append(key, event->src.bytes, event->src.length);
+    }
+}
+
+enum accrete_status kafka_sender_add(struct kafka_sender *sender, const struct accrete_event *event,
+                                     struct accrete_error *error)
+{
+    write_key(event, &sender->key);
+    if (sender->key.failed) return error_no_memory(error);
+    const struct accrete_text key = buffer_text(&sender->key);
+    /* murmur2 is the hash of Java's producers. */
+    const int32_t partition =
+        key.length == 0 ? 0
+                        : rd_kafka_msg_partitioner_murmur2(sender->topic.handle, key.bytes, key.length,
+                                                           sender->topic.partitions, NULL, NULL);
+    if (sender->options->batch_events > 1) return add_to_batch(sender, partition, event, error);
+    return produce(sender, partition, key, event, 1, error);
+}
+
+enum accrete_status kafka_sender_finish(struct kafka_sender *sender, struct accrete_error *error)
+{
+    TRY(kafka_sender_push(sender, error));
+    while (rd_kafka_flush(sender->client.handle, FLUSH_SLICE_MS)) TRY(check_deliveries(sender, 0, error));
+    return check_deliveries(sender, 0, error);
+}

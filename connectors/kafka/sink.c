@@ -1,0 +1,138 @@
+/* Publishes each commit exactly once.
+ *
+ * The store commits first, so a crash can only leave Kafka behind it. The remedy is always the same, at a
+ * start and after a transaction whose outcome is unclear: fence the old producer, read back how far it got,
+ * and publish the rest from the store. */
+#include "kafka/sink.h"
+
+#include "kafka/lane.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+/* A long history is published in parts, each of which ends well within the transaction timeout. */
+enum { PART_CHANGES = 200000 };
+
+struct walk {
+    struct kafka_publisher *publisher;
+    struct kafka_mark goal;
+    uint64_t seq;      /* Of the last change added. */
+    uint64_t part_end; /* The seq from which the transaction is to be cut. */
+};
+
+static enum accrete_status add_change(void *context, const struct accrete_change *change,
+                                      struct accrete_error *error)
+{
+    struct walk *walk = context;
+    if (change->seq != ++walk->seq)
+        return error_set(error, ACCRETE_CORRUPT,
+                         "the output topic needs change %" PRIu64 " next, and the store does not hold it",
+                         walk->seq);
+    if (change->seq == walk->goal.seq)
+        return kafka_publisher_add_change(walk->publisher, change, &walk->goal, error);
+    if (change->seq < walk->part_end || !change->last)
+        return kafka_publisher_add_change(walk->publisher, change, NULL, error);
+
+    const struct kafka_mark part = {.identity = walk->goal.identity, .seq = change->seq};
+    walk->part_end = change->seq + PART_CHANGES;
+    TRY(kafka_publisher_add_change(walk->publisher, change, &part, error));
+    TRY(kafka_publisher_commit(walk->publisher, error));
+    return kafka_publisher_begin(walk->publisher, error);
+}
+
+static enum accrete_status add_rejects(void *context, uint64_t commit, struct accrete_text rejects,
+                                       struct accrete_error *error)
+{
+    (void)commit;
+    const struct walk *walk = context;
+    return kafka_publisher_add_rejects(walk->publisher, rejects, walk->goal, error);
+}
+
+static struct kafka_mark stored_mark(const struct kafka_sink *sink)
+{
+    const struct accrete_store_state state = accrete_store_state(sink->store);
+    return kafka_mark_of(sink->identity, state.commit, state.seq, state.position);
+}
+
+static enum accrete_status republish(struct kafka_sink *sink, struct kafka_mark published,
+                                     struct accrete_error *error)
+{
+    struct kafka_publisher *publisher = &sink->publisher;
+    struct walk walk = {publisher, stored_mark(sink), published.seq, published.seq + PART_CHANGES};
+    if (published.commit == walk.goal.commit && published.seq == walk.goal.seq) return ACCRETE_OK;
+    TRY(kafka_publisher_begin(publisher, error));
+    TRY(accrete_store_each_change(sink->store, published.seq, add_change, &walk, error));
+    TRY(accrete_store_each_rejects(sink->store, published.commit, add_rejects, &walk, error));
+    TRY(kafka_publisher_add_offsets(publisher, accrete_store_state(sink->store).position, walk.goal, error));
+    return kafka_publisher_commit(publisher, error);
+}
+
+static enum accrete_status take_over(struct kafka_sink *sink, struct kafka_client *consumer,
+                                     struct kafka_mark *published, struct accrete_error *error)
+{
+    /* Look before fencing, so that a start with the wrong store does not stop the right one. */
+    TRY(kafka_consumer_open(consumer, sink->context, sink->context->options->group, error));
+    TRY(kafka_mark_find(consumer, stored_mark(sink), 0, published, error));
+    TRY(kafka_publisher_open(&sink->publisher, sink->context, error));
+    struct kafka_span span;
+    TRY(kafka_topic_span(&sink->publisher.output, KAFKA_OUTPUT_PARTITION, &span, error));
+    return kafka_mark_find(consumer, stored_mark(sink), span.end, published, error);
+}
+
+enum accrete_status kafka_sink_start(struct kafka_sink *sink, struct accrete_error *error)
+{
+    struct kafka_client consumer = {0};
+    struct kafka_mark published = {0};
+    const enum accrete_status status = take_over(sink, &consumer, &published, error);
+    kafka_client_close(&consumer);
+    TRY(status);
+    TRY(republish(sink, published, error));
+    sink->seq = accrete_store_state(sink->store).seq;
+    accrete_store_release(sink->store, accrete_store_state(sink->store).commit);
+    return ACCRETE_OK;
+}
+
+void kafka_sink_close(struct kafka_sink *sink)
+{
+    kafka_publisher_close(&sink->publisher);
+}
+
+static enum accrete_status transact(struct kafka_sink *sink, const struct pipeline_output *output,
+                                    struct accrete_error *error)
+{
+    struct kafka_publisher *publisher = &sink->publisher;
+    const struct kafka_mark mark =
+        kafka_mark_of(sink->identity, output->number, output->seq, output->position);
+    struct walk walk = {publisher, mark, sink->seq, sink->seq + PART_CHANGES};
+    TRY(kafka_publisher_begin(publisher, error));
+    TRY(accrete_commit_each_change(output->commit, add_change, &walk, error));
+    TRY(kafka_publisher_add_rejects(publisher, output->rejects, mark, error));
+    TRY(kafka_publisher_add_offsets(publisher, output->position, mark, error));
+    TRY(kafka_publisher_commit(publisher, error));
+    sink->seq = output->seq;
+    return ACCRETE_OK;
+}
+
+/* While this waits for the brokers, the pipeline's queues fill and hold the input back. */
+static enum accrete_status publish(void *context, const struct pipeline_output *output,
+                                   struct accrete_error *error)
+{
+    struct kafka_sink *sink = context;
+    enum accrete_status status = transact(sink, output, error);
+    while (status == ACCRETE_FAILED && !sink->publisher.hopeless) {
+        if (atomic_load(sink->context->stop))
+            return error_set(error, status, "%s. The changes are stored, and the next start publishes them",
+                             error->message);
+        kafka_log(sink->context, "%s. Trying again", error->message);
+        /* The producer is replaced, not reused: a late request of its could land in the next transaction. */
+        kafka_sink_close(sink);
+        sleep(1);
+        status = kafka_sink_start(sink, error);
+    }
+    return status;
+}
+
+struct pipeline_sink kafka_sink_stage(struct kafka_sink *sink)
+{
+    return (struct pipeline_sink){sink, publish};
+}

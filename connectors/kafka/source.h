@@ -1,0 +1,24 @@
+/* The input topic as the source of a pipeline. */
+#ifndef ACCRETE_KAFKA_SOURCE_H
+#define ACCRETE_KAFKA_SOURCE_H
+
+#include "kafka/position.h"
+#include "kafka/topic.h"
+#include "pipeline/pipeline.h"
+
+struct kafka_source;
+
+/* Start reading at `position`, which the source then keeps up to date. While `on_trial`, which is for a
+ * store that has accepted no event yet, a long run of bad records ends the run instead of being consumed.
+ * The arguments must outlive the source. Close it even after a failure. */
+enum accrete_status kafka_source_open(struct kafka_topic *topic, const struct input_options *input,
+                                      struct kafka_position *position, bool on_trial,
+                                      struct kafka_source **source, struct accrete_error *error);
+void kafka_source_close(struct kafka_source *source);
+
+struct pipeline_source kafka_source_stage(struct kafka_source *source);
+
+/* How many items were turned away. Ask once the pipeline has ended. */
+uint64_t kafka_source_rejected(const struct kafka_source *source);
+
+#endif

@@ -1,0 +1,41 @@
+/* A topic as one client sees it: whether it exists, its partitions and their ends. */
+#ifndef ACCRETE_KAFKA_TOPIC_H
+#define ACCRETE_KAFKA_TOPIC_H
+
+#include "kafka/client.h"
+
+struct kafka_topic {
+    struct kafka_client *client;
+    rd_kafka_topic_t *handle;
+    const char *name;
+    int32_t partitions; /* 0 if the topic does not exist. */
+};
+
+/* The offsets that a partition holds: from `first` up to, but not including, `end`. */
+struct kafka_span {
+    int64_t first, end;
+};
+
+/* Three ways to open a topic, which differ if it is missing: leave `partitions` 0, fail, or create it with
+ * unlimited retention. Close it even after a failure. */
+enum accrete_status kafka_topic_open(struct kafka_topic *topic, struct kafka_client *client, const char *name,
+                                     struct accrete_error *error);
+enum accrete_status kafka_topic_require(struct kafka_topic *topic, struct kafka_client *client,
+                                        const char *name, struct accrete_error *error);
+enum accrete_status kafka_topic_ensure(struct kafka_topic *topic, struct kafka_client *client,
+                                       const char *name, int32_t partitions, struct accrete_error *error);
+void kafka_topic_close(struct kafka_topic *topic);
+
+/* Ask the brokers for `partitions` again. It is unchanged on failure. */
+rd_kafka_resp_err_t kafka_topic_refresh(struct kafka_topic *topic, int timeout_ms);
+
+/* For a read_committed client, the end is where the oldest open transaction begins. */
+enum accrete_status kafka_topic_span(const struct kafka_topic *topic, int32_t partition,
+                                     struct kafka_span *span, struct accrete_error *error);
+
+/* Fail with "cannot <action> topic <name>: <cause>". */
+#define kafka_topic_error(topic, action, cause, error)                                                       \
+    error_set((error), ACCRETE_FAILED, "cannot %s topic %s: %s", (action),                                   \
+              quote(text_of((topic)->name)).text, (cause))
+
+#endif

@@ -1,0 +1,31 @@
+/* `accrete run`: the service, between two Kafka topics. */
+#include "commands.h"
+#include "kafka/service.h"
+#include "kafka_setup.h"
+#include "state.h"
+#include "support/error.h"
+
+static enum accrete_status run(struct state *state, const struct options *options,
+                               struct accrete_error *error)
+{
+    const struct kafka_context context = kafka_setup(options);
+    TRY(state_open(state, options, ACCRETE_WRITE, error));
+    TRY(state_load(state, options, error));
+    struct progress progress = progress_start(state->engine, false);
+    const struct pipeline pipeline = {.engine = state->engine,
+                                      .store = state->store,
+                                      .report = progress_report,
+                                      .report_context = &progress};
+    uint64_t rejected = 0;
+    TRY(kafka_serve(&context, &options->input, pipeline, &rejected, error));
+    progress_summary(&progress, state->engine, rejected, "dead letters");
+    return ACCRETE_OK;
+}
+
+enum accrete_status command_run(const struct options *options, struct accrete_error *error)
+{
+    struct state state = {0};
+    const enum accrete_status status = run(&state, options, error);
+    state_close(&state);
+    return status;
+}

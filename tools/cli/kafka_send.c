@@ -1,0 +1,106 @@
+/* `accrete replay --brokers`: sends a trace to an input topic. */
+#include "commands.h"
+#include "kafka/sender.h"
+#include "kafka_setup.h"
+#include "pace.h"
+#include "support/error.h"
+#include "trace/trace.h"
+
+#include <inttypes.h>
+
+enum { PATIENCE_MS = 100, SKIPS_SHOWN = 10, REPORT_EVENTS = 4096 };
+
+struct sending {
+    const struct options *options;
+    const char *name;
+    struct kafka_context context;
+    struct trace *trace;
+    struct kafka_sender *sender;
+    struct pace pace;
+    struct progress progress;
+    uint64_t sent, skipped;
+};
+
+static void report(struct sending *sending)
+{
+    progress_report(&sending->progress, &(struct accrete_stats){.events = sending->sent},
+                    trace_progress(sending->trace));
+}
+
+/* Nothing may linger in a batch while the input pauses. */
+static enum accrete_status pause_sending(struct sending *sending, struct accrete_error *error)
+{
+    report(sending);
+    return kafka_sender_push(sending->sender, error);
+}
+
+static enum accrete_status refuse(struct sending *sending, uint64_t line, const char *cause,
+                                  struct accrete_error *error)
+{
+    if (!sending->options->skip_bad)
+        return error_set(error, ACCRETE_BAD_INPUT,
+                         "%s:%" PRIu64 ": %s (the %" PRIu64
+                         " events before it were sent; --skip-bad passes over bad lines)",
+                         sending->name, line, cause, sending->sent);
+    if (++sending->skipped <= SKIPS_SHOWN) note("%s:%" PRIu64 ": skipped: %s", sending->name, line, cause);
+    if (sending->skipped == SKIPS_SHOWN + 1) note("further bad lines are only counted");
+    return ACCRETE_OK;
+}
+
+static enum accrete_status send_item(struct sending *sending, const struct trace_entry *entry,
+                                     struct accrete_error *error)
+{
+    const struct accrete_event *event = &entry->item.event;
+    if (entry->item.fault != NULL) return refuse(sending, entry->line, entry->item.fault, error);
+    if (accrete_event_check(event, error) != ACCRETE_OK)
+        return refuse(sending, entry->line, error->message, error);
+    for (int patience_ms = 0; !pace_is_due(&sending->pace, event->time_us, patience_ms);) {
+        if (atomic_load(sending->context.stop)) return ACCRETE_OK;
+        TRY(pause_sending(sending, error));
+        patience_ms = PATIENCE_MS;
+    }
+    TRY(kafka_sender_add(sending->sender, event, error));
+    if (++sending->sent % REPORT_EVENTS == 0) report(sending);
+    return ACCRETE_OK;
+}
+
+static enum accrete_status send_all(struct sending *sending, struct accrete_error *error)
+{
+    struct trace_entry entry = {.step = TRACE_ITEM};
+    while (!atomic_load(sending->context.stop)) {
+        TRY(trace_next(sending->trace, entry.step == TRACE_WAITING ? PATIENCE_MS : 0, &entry, error));
+        if (entry.step == TRACE_END) return ACCRETE_OK;
+        TRY(entry.step == TRACE_ITEM ? send_item(sending, &entry, error) : pause_sending(sending, error));
+    }
+    note("stopped before the end of %s", sending->name);
+    return ACCRETE_OK;
+}
+
+static enum accrete_status run(struct sending *sending, struct accrete_error *error)
+{
+    const struct options *options = sending->options;
+    /* First, so that a wrong path leaves no topic behind. */
+    TRY(trace_open(options->operand, &options->input, options->sort, &sending->trace, error));
+    sending->context = kafka_setup(options);
+    TRY(kafka_sender_open(&sending->context, &sending->sender, error));
+    sending->progress = progress_start(NULL, false);
+    const enum accrete_status status = send_all(sending, error);
+    /* After a bad line too, so that the topic holds exactly the events before it. */
+    TRY(kafka_sender_finish(sending->sender, error));
+    TRY(status);
+    note("sent %" PRIu64 " events to topic %s in %.2f s, %" PRIu64 " skipped", sending->sent,
+         quote(text_of(options->kafka.input_topic)).text, progress_seconds(&sending->progress),
+         sending->skipped);
+    return ACCRETE_OK;
+}
+
+enum accrete_status command_send(const struct options *options, struct accrete_error *error)
+{
+    struct sending sending = {.options = options,
+                              .name = strcmp(options->operand, "-") == 0 ? "stdin" : options->operand,
+                              .pace.speed = options->speed};
+    const enum accrete_status status = run(&sending, error);
+    kafka_sender_close(sending.sender);
+    if (sending.trace != NULL) trace_close(sending.trace);
+    return status;
+}
