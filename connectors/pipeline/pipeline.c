@@ -1,6 +1,7 @@
 /* The engine's thread: applies batches and decides when to commit. It starts and ends the other two. */
 #include "pipeline/stages.h"
 
+#include "pipeline/budget.h"
 #include "support/error.h"
 
 enum { WAITING_BYTES_MAX = 8 << 20, REPORT_INTERVAL_US = 200 * 1000 };
@@ -8,6 +9,7 @@ enum { WAITING_BYTES_MAX = 8 << 20, REPORT_INTERVAL_US = 200 * 1000 };
 struct driver {
     struct stages *stages;
     const struct pipeline *pipeline;
+    struct budget budget;
     struct buffer rejects;
     bool uncommitted; /* Items were consumed since the last take. */
     bool backlog;     /* The last batch was full, so more input is likely on its way. */
@@ -82,6 +84,7 @@ static enum accrete_status apply_next_batch(struct driver *driver, struct accret
 {
     struct stages *stages = driver->stages;
     const struct batch *batch = stages->batches[stages->emptied % QUEUED_BATCHES];
+    TRY(budget_check(&driver->budget, error));
     TRY(apply_batch(driver, batch, error));
     driver->backlog = batch_is_full(batch);
     driver->progress = batch->progress;
@@ -188,12 +191,14 @@ static enum accrete_status drive(struct stages *stages, struct accrete_error *er
                             .pipeline = stages->pipeline,
                             .next_report_us = monotonic_us() + REPORT_INTERVAL_US,
                             .progress = -1};
-    enum accrete_status status = take_steps(&driver, error);
+    enum accrete_status status = budget_open(&driver.budget, driver.pipeline->max_memory_bytes, error);
+    if (status == ACCRETE_OK) status = take_steps(&driver, error);
     if (driver.uncommitted) {
         const enum accrete_status committed = commit(&driver, error);
         if (committed != ACCRETE_OK) status = committed;
     }
     buffer_free(&driver.rejects);
+    budget_close(&driver.budget);
     return status;
 }
 

@@ -63,6 +63,9 @@ struct pipeline {
     int commit_interval_ms;  /* While more input is waiting, commits are at least this far apart. */
     const atomic_bool *stop; /* Once set: read no more, commit and publish what was applied, and return OK. */
 
+    /* If not 0, checked before each batch. Past it: commit and publish what was applied, and fail. */
+    uint64_t max_memory_bytes;
+
     /* Optional. Engine thread, a few times a second. `progress` is that of the latest batch. */
     void (*report)(void *context, const struct accrete_stats *stats, double progress);
     void *report_context;

@@ -74,7 +74,7 @@ def test_a_store_remembers_its_settings_and_refuses_others(accrete, settings, tm
     options = ["--alpha", "0.25", "--window", "1d", "--directed", "--repeats", "sum", "--time-scale", "7s"]
     first = settings(*options)
     assert settings("--append") == settings("--append", *options) == first
-    for conflict in ("--alpha=0.75", "--window=0", "--directed=no", "--repeats=keep", "--unweighted"):
+    for conflict in ("--alpha=0.75", "--window=0", "--directed=no", "--repeats=keep", "--method=paper"):
         arguments = ["replay", "-", "--store", tmp_path / "store", "--append", conflict]
         assert conflict[2:].split("=")[0] in accrete(*arguments, stdin="c d 2\n", status=2).stderr
     assert stats_of(accrete, tmp_path / "store")["events"] == 3
@@ -100,6 +100,9 @@ def test_a_store_remembers_its_settings_and_refuses_others(accrete, settings, tm
         ("replay - --window 0.1us", "--window .*'0.1us'"),
         ("replay - --window 1e300", "--window .*'1e300'"),
         ("replay - --time-scale 0", "--time-scale .*'0'"),
+        ("replay - --history 1x", "--history .*size.*'1x'"),
+        ("replay - --max-memory -1G", "--max-memory .*'-1G'"),
+        ("backup --store here", "DESTINATION"),
         ("replay - --repeats add", "--repeats expects keep or sum"),
         ("replay - --directed=maybe", "--directed .*'maybe'"),
         ("replay - --columns src,src", "--columns"),
@@ -156,7 +159,7 @@ def test_a_mistyped_secret_is_not_echoed(accrete, config):
 
 def test_help_lists_each_command_with_its_own_options(accrete):
     overview = accrete("--help").stdout
-    for command in ("run", "replay", "watch", "query", "export", "verify"):
+    for command in ("run", "replay", "watch", "query", "export", "verify", "backup"):
         assert f"accrete {command} " in overview
         text = accrete(command, "--help").stdout
         assert text == accrete("help", command).stdout

@@ -14,6 +14,7 @@ command_function command_watch;  /* Has brokers and output_topic. */
 command_function command_query;
 command_function command_export;
 command_function command_verify;
+command_function command_backup;
 
 struct command {
     enum command_bit bit;

@@ -84,12 +84,20 @@ static enum accrete_status export_table(struct state *state, const struct option
     return table.status;
 }
 
-static enum accrete_status export_changes(struct accrete_store *store, const struct change_filter *filter,
+static enum accrete_status export_changes(struct accrete_store *store, const struct options *options,
                                           struct accrete_error *error)
 {
+    const struct change_filter *filter = &options->filter;
     const uint64_t dropped = accrete_store_state(store).dropped;
-    if ((uint64_t)filter->after_seq < dropped)
-        note("the store no longer keeps the changes up to seq %" PRIu64, dropped);
+    if ((uint64_t)filter->after_seq < dropped) {
+        error_format(error,
+                     "the store no longer keeps the changes up to seq %" PRIu64
+                     " (see --history); `export members` has the current communities",
+                     dropped);
+        /* Whoever names a seq means to go on from it without a gap. */
+        if (options_has(options, "after-seq")) return ACCRETE_FAILED;
+        note("%s", error->message);
+    }
     struct change_printer printer;
     enum accrete_status status = change_printer_open(&printer, filter, error);
     if (status == ACCRETE_OK)
@@ -121,7 +129,7 @@ enum accrete_status command_export(const struct options *options, struct accrete
     struct state state;
     enum accrete_status status = state_open(&state, options, ACCRETE_READ, error);
     if (status == ACCRETE_OK)
-        status = changes ? export_changes(state.store, &options->filter, error)
+        status = changes ? export_changes(state.store, options, error)
                          : export_table(&state, options, members, error);
     state_close(&state);
     return status;

@@ -28,6 +28,8 @@ static const char reference_introduction[] =
     "- Other users of a machine can see flags, so put passwords in a variable or the config file.\n"
     "- A duration is a number and a unit (`us`, `ms`, `s`, `m`, `h`, `d` or `w`), such as `1.5h`. A bare\n"
     "  number is seconds.\n"
+    "- A size is a number of bytes, or a number and a unit: `KiB`, `MiB`, `GiB` or `TiB` (also written `K`,\n"
+    "  `M`, `G` or `T`), or the decimal `KB`, `MB`, `GB` or `TB`.\n"
     "- A store remembers its engine options. They are the defaults when it is reopened, and a different\n"
     "  value is refused.\n";
 

@@ -24,6 +24,8 @@ const struct command commands[] = {
     {COMMAND_EXPORT, "export", "members|edges|changes",
      "Print a store's members or edges as CSV, or its changes as JSON Lines.", command_export},
     {COMMAND_VERIFY, "verify", NULL, "Recount everything in a store from its edges.", command_verify},
+    {COMMAND_BACKUP, "backup", "DESTINATION", "Copy a store to a new directory, even while it is in use.",
+     command_backup},
     {0},
 };
 

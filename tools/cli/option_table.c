@@ -8,16 +8,17 @@ enum {
     FOR_ENGINE = COMMAND_RUN | COMMAND_REPLAY,
     FOR_TRACE = COMMAND_REPLAY | COMMAND_SEND,
     FOR_KAFKA = COMMAND_RUN | COMMAND_SEND | COMMAND_WATCH,
-    FOR_READERS = COMMAND_QUERY | COMMAND_EXPORT | COMMAND_VERIFY,
+    FOR_READERS = COMMAND_QUERY | COMMAND_EXPORT | COMMAND_VERIFY | COMMAND_BACKUP,
     FOR_FILTERS = COMMAND_WATCH | COMMAND_EXPORT,
 };
 
 #define FIELD(member) offsetof(struct options, member), sizeof((struct options *)NULL)->member
 #define LONGEST_US (1e6 * 86400e6) /* A million days, which is within ACCRETE_TIME_LIMIT_US. */
 #define LARGEST_COUNT 1e18
+#define LARGEST_BYTES 0x1p50
 
 /* Each list is in the order of its enum. */
-const char *const method_names[] = {"guarded", NULL};
+const char *const method_names[] = {"guarded", "paper", NULL};
 const char *const repeats_names[] = {"keep", "sum", NULL};
 static const char *const format_names[] = {"protobuf", "json", NULL};
 static const char *const time_from_names[] = {"event", "record", NULL};
@@ -29,9 +30,16 @@ const struct option_row option_rows[] = {
      .heading = "General", .help = "Read options from this INI file."},
     {"store", FIELD(store), OPTION_TEXT, FOR_ENGINE | FOR_READERS, .required = COMMAND_RUN | FOR_READERS,
      .value_name = "DIR", .help = "The directory that keeps the graph, its communities and their changes."},
+    {"history", FIELD(history_bytes), OPTION_SIZE, FOR_ENGINE, .value_name = "SIZE", .most = LARGEST_BYTES,
+     .help = "Keep about this much of the published changes in the store, and drop older ones."},
+    {"max-memory", FIELD(max_memory_bytes), OPTION_SIZE, FOR_ENGINE, .value_name = "SIZE",
+     .most = LARGEST_BYTES,
+     .help = "Commit and stop once the process uses more memory than this; 0 for no limit."},
 
     {"method", FIELD(settings.method), OPTION_CHOICE, FOR_ENGINE, .choices = method_names,
-     .heading = "Engine", .help = "How communities are found: attraction proposes, modularity accepts."},
+     .heading = "Engine",
+     .help = "With guarded, attraction proposes and modularity accepts. With paper, each node follows its "
+             "strongest attractor."},
     {"alpha", FIELD(settings.alpha), OPTION_NUMBER, FOR_ENGINE, .value_name = "NUMBER", .most = 1,
      .help = "The weight of structure in attraction, from 0 to 1. Growth weighs the rest."},
     {"time-scale", FIELD(settings.time_scale_us), OPTION_DURATION, FOR_ENGINE, .value_name = "DURATION",
@@ -111,6 +119,7 @@ _Static_assert(sizeof option_rows / sizeof *option_rows <= OPTION_ROWS_MAX, "opt
 struct options option_defaults(void)
 {
     return (struct options){.settings = accrete_default_settings(),
+                            .history_bytes = ACCRETE_HISTORY_DEFAULT,
                             .kafka = {.output_format = RECORD_PROTOBUF,
                                       .input_format = RECORD_PROTOBUF,
                                       .partitions = 1,
@@ -135,12 +144,21 @@ struct option_text option_variable(const struct option_row *row)
     return variable;
 }
 
+static bool is_given(const struct options *options, const struct option_row *row)
+{
+    return ((options->given >> (size_t)(row - option_rows)) & 1U) != 0;
+}
+
+bool options_has(const struct options *options, const char *name)
+{
+    return is_given(options, option_find(text_of(name)));
+}
+
 struct accrete_settings options_settings(const struct options *options, struct accrete_settings base)
 {
     struct options merged = {.settings = base};
-    for (size_t i = 0; option_rows[i].name != NULL; i++) {
-        const struct option_row *row = &option_rows[i];
-        if ((options->given >> i) & 1U)
+    for (const struct option_row *row = option_rows; row->name != NULL; row++) {
+        if (is_given(options, row))
             memcpy((char *)&merged + row->offset, (const char *)options + row->offset, row->size);
     }
     return merged.settings;

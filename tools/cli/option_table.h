@@ -10,6 +10,7 @@ enum option_kind {
     OPTION_NUMBER,    /* double */
     OPTION_COUNT,     /* int64_t */
     OPTION_DURATION,  /* int64_t, in microseconds */
+    OPTION_SIZE,      /* int64_t, in bytes */
     OPTION_TIME_UNIT, /* int64_t, in nanoseconds */
     OPTION_CHOICE,    /* An enum, whose values index `choices`. */
     OPTION_CHOICES,   /* unsigned, with a bit for each of `choices`. */

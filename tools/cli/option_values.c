@@ -9,13 +9,52 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static const struct {
+struct unit {
     const char *name;
-    double us;
-} duration_units[] = {{"w", 604800e6}, {"d", 86400e6}, {"h", 3600e6}, {"m", 60e6},
-                      {"s", 1e6},      {"ms", 1e3},    {"us", 1},     {"", 1e6}};
+    double worth;
+};
 
-enum { DURATION_UNITS = sizeof duration_units / sizeof *duration_units };
+/* A kind of value that is written as a number and a unit. */
+struct measure {
+    const char *name, *examples;
+    int (*compare)(const char *, const char *); /* Durations mind case, as 1M might mean a month. */
+    struct unit units[16]; /* First those that are shown, falling to one worth 1; last, one with no name. */
+};
+
+static const struct measure durations = {"duration",
+                                         "30d, 1.5h, 10m or 90s",
+                                         strcmp,
+                                         {{"d", 86400e6},
+                                          {"h", 3600e6},
+                                          {"m", 60e6},
+                                          {"s", 1e6},
+                                          {"ms", 1e3},
+                                          {"us", 1},
+                                          {"w", 604800e6},
+                                          {"", 1e6}}};
+
+static const struct measure sizes = {"size",
+                                     "512MiB or 4GiB",
+                                     strcasecmp,
+                                     {{"TiB", 0x1p40},
+                                      {"GiB", 0x1p30},
+                                      {"MiB", 0x1p20},
+                                      {"KiB", 0x1p10},
+                                      {"B", 1},
+                                      {"T", 0x1p40},
+                                      {"G", 0x1p30},
+                                      {"M", 0x1p20},
+                                      {"K", 0x1p10},
+                                      {"TB", 1e12},
+                                      {"GB", 1e9},
+                                      {"MB", 1e6},
+                                      {"KB", 1e3},
+                                      {"", 1}}};
+
+static const struct measure *measure_of(const struct option_row *row)
+{
+    return row->kind == OPTION_SIZE ? &sizes : &durations;
+}
 
 /* Returns the text after the number, or NULL if there is no plain decimal number. */
 static const char *read_decimal(const char *text, double *number)
@@ -30,13 +69,13 @@ static bool is_in_range(const struct option_row *row, double number)
     return number >= row->least && number <= row->most;
 }
 
-static struct option_text show_duration(double us)
+static struct option_text show_measured(const struct option_row *row, double amount)
 {
-    size_t unit = 1; /* Weeks are read, but days are easier on the eye. */
-    while (duration_units[unit].us > 1 && fmod(us, duration_units[unit].us) != 0) unit++;
+    const struct unit *unit = measure_of(row)->units;
+    while (unit->worth > 1 && fmod(amount, unit->worth) != 0) unit++;
     struct option_text shown;
-    (void)snprintf(shown.text, sizeof shown.text, "%.0f%s", us / duration_units[unit].us,
-                   us == 0 ? "" : duration_units[unit].name);
+    (void)snprintf(shown.text, sizeof shown.text, "%.0f%s", amount / unit->worth,
+                   amount == 0 ? "" : unit->name);
     return shown;
 }
 
@@ -79,22 +118,23 @@ static enum accrete_status parse_count(const struct option_row *row, const char 
     return error_set(error, ACCRETE_BAD_SETTING, "a whole number from %g to %g", row->least, row->most);
 }
 
-static enum accrete_status parse_duration(const struct option_row *row, const char *value, int64_t *field,
+static enum accrete_status parse_measured(const struct option_row *row, const char *value, int64_t *field,
                                           struct accrete_error *error)
 {
+    const struct measure *measure = measure_of(row);
     double number = 0;
     const char *rest = read_decimal(value, &number);
-    for (size_t unit = 0; rest != NULL && unit < DURATION_UNITS; unit++) {
-        if (strcmp(rest, duration_units[unit].name) != 0) continue;
-        const double us = round(number * duration_units[unit].us);
-        /* Rounding must not turn a very short window into none at all. */
-        if (!is_in_range(row, us) || (us == 0 && number != 0))
-            return error_set(error, ACCRETE_BAD_SETTING, "a duration from %s to %s",
-                             show_duration(row->least).text, show_duration(row->most).text);
-        *field = (int64_t)us;
+    for (const struct unit *unit = measure->units; rest != NULL && unit->name != NULL; unit++) {
+        if (measure->compare(rest, unit->name) != 0) continue;
+        const double amount = round(number * unit->worth);
+        /* Rounding must not turn a very tight limit into 0, which means none at all. */
+        if (!is_in_range(row, amount) || (amount == 0 && number != 0))
+            return error_set(error, ACCRETE_BAD_SETTING, "a %s from %s to %s", measure->name,
+                             show_measured(row, row->least).text, show_measured(row, row->most).text);
+        *field = (int64_t)amount;
         return ACCRETE_OK;
     }
-    return error_set(error, ACCRETE_BAD_SETTING, "a duration such as 30d, 1.5h, 10m or 90s");
+    return error_set(error, ACCRETE_BAD_SETTING, "a %s such as %s", measure->name, measure->examples);
 }
 
 static enum accrete_status parse_choice(const struct option_row *row, struct accrete_text value,
@@ -142,7 +182,8 @@ enum accrete_status option_parse(const struct option_row *row, const char *value
     case OPTION_COUNT:
         return parse_count(row, value, field, error);
     case OPTION_DURATION:
-        return parse_duration(row, value, field, error);
+    case OPTION_SIZE:
+        return parse_measured(row, value, field, error);
     case OPTION_TIME_UNIT:
         return parse_time_unit(row, value, field, error);
     case OPTION_CHOICE:
@@ -168,7 +209,7 @@ struct option_text option_default(const struct option_row *row)
         (void)snprintf(shown.text, sizeof shown.text, "%g", *(const double *)field);
     else if (row->kind == OPTION_COUNT)
         (void)snprintf(shown.text, sizeof shown.text, "%" PRId64, *(const int64_t *)field);
-    else if (row->kind == OPTION_DURATION)
-        shown = show_duration((double)*(const int64_t *)field);
+    else if (row->kind == OPTION_DURATION || row->kind == OPTION_SIZE)
+        shown = show_measured(row, (double)*(const int64_t *)field);
     return shown;
 }

@@ -13,6 +13,7 @@ enum command_bit {
     COMMAND_QUERY = 1U << 4U,
     COMMAND_EXPORT = 1U << 5U,
     COMMAND_VERIFY = 1U << 6U,
+    COMMAND_BACKUP = 1U << 7U,
 };
 
 /* Which changes to print. A field that is zero or NULL lets everything through. */
@@ -26,14 +27,16 @@ struct change_filter {
 
 /* Strings are NULL when not given. Every other field holds its default. */
 struct options {
-    const char *operand; /* The trace, or what to export or query. */
+    const char *operand; /* The trace, what to export or query, or where to back up. */
     const char *config;
     const char *store;
     struct accrete_settings settings; /* Use options_settings, which knows what was given. */
     struct input_options input;
     struct kafka_options kafka;
     struct change_filter filter;
-    double speed; /* 0: as fast as possible. */
+    int64_t history_bytes;
+    int64_t max_memory_bytes; /* 0: no limit. */
+    double speed;             /* 0: as fast as possible. */
     bool quiet, sort, skip_bad, append;
 
     uint64_t given;           /* A bit for each row of the option table. */
@@ -48,6 +51,9 @@ struct command;
 enum accrete_status options_read(struct options *options, const struct command **command, char **arguments,
                                  struct accrete_error *error);
 void options_free(struct options *options);
+
+/* True if the option of this name, such as "after-seq", came from any source. */
+bool options_has(const struct options *options, const char *name);
 
 /* `base`, with the engine options that were given put over it. */
 struct accrete_settings options_settings(const struct options *options, struct accrete_settings base);

@@ -61,7 +61,7 @@ static enum accrete_status fill(void *context, struct batch *batch, bool *finish
 static const char *advice(const struct replay *replay, enum accrete_status status)
 {
     const bool stored = replay->state.store != NULL;
-    if (status == ACCRETE_NO_CLOCK) return "--window needs times; --columns can name their column";
+    if (status == ACCRETE_NO_CLOCK) return "--columns can name the column of times";
     if (status == ACCRETE_TOO_LATE)
         return stored ? "replay with --sort into a new store, or pass --skip-bad to drop late edges"
                       : "replay with --sort, or pass --skip-bad to drop late edges";
@@ -158,6 +158,7 @@ static enum accrete_status run(struct replay *replay, struct accrete_error *erro
                                       .sink = {replay, publish},
                                       .commit_interval_ms = COMMIT_INTERVAL_MS,
                                       .stop = stop,
+                                      .max_memory_bytes = (uint64_t)options->max_memory_bytes,
                                       .report = progress_report,
                                       .report_context = &progress};
     TRY(pipeline_run(&pipeline, error));

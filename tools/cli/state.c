@@ -1,12 +1,16 @@
 /* Opening the store and loading the engine as the options say. */
 #include "state.h"
 
+#include "support/error.h"
+
 enum accrete_status state_open(struct state *state, const struct options *options, enum accrete_access access,
                                struct accrete_error *error)
 {
     *state = (struct state){0};
     if (options->store == NULL) return ACCRETE_OK;
-    return accrete_store_open(options->store, access, &state->store, error);
+    TRY(accrete_store_open(options->store, access, &state->store, error));
+    accrete_store_keep_history(state->store, (uint64_t)options->history_bytes);
+    return ACCRETE_OK;
 }
 
 enum accrete_status state_load(struct state *state, const struct options *options,
