@@ -1,8 +1,6 @@
 """The scripts in tools/ and the Docker files, used as a newcomer would use them."""
 
-import contextlib
 import os
-import random
 import re
 import shlex
 import socket
@@ -13,9 +11,9 @@ import pytest
 import yaml
 from confluent_kafka.admin import AdminClient, NewTopic
 
+from  import ROOT, free_ports
 from replaying import changes_in, read_until
 
-ROOT = Path(__file__).resolve().parents[2]
 SAMPLE = ROOT / "tools" / "sample" / "town.jsonl"
 
 
@@ -33,13 +31,7 @@ def tool(name, *arguments, **options):
 
 @pytest.fixture
 def port():
-    """The first of three free ports in a row, below those that the kernel gives to clients."""
-    for first in random.sample(range(20000, 30000), 100):
-        with contextlib.ExitStack() as held, contextlib.suppress(OSError):
-            for offset in range(3):
-                held.enter_context(socket.socket()).bind(("127.0.0.1", first + offset))
-            return first
-    pytest.fail("no free ports")
+    return free_ports(3)
 
 
 @pytest.fixture
