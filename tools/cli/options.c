@@ -60,6 +60,11 @@ void options_free(struct options *options)
     }
 }
 
+const char *options_trace_name(const struct options *options)
+{
+    return strcmp(options->operand, "-") == 0 ? "stdin" : options->operand;
+}
+
 static const struct option_row *row_named(const char *name)
 {
     return option_find(text_of(name));

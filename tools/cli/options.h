@@ -55,6 +55,9 @@ void options_free(struct options *options);
 /* True if the option of this name, such as "after-seq", came from any source. */
 bool options_has(const struct options *options, const char *name);
 
+/* The trace as messages name it. */
+const char *options_trace_name(const struct options *options);
+
 /* `base`, with the engine options that were given put over it. */
 struct accrete_settings options_settings(const struct options *options, struct accrete_settings base);
 

@@ -11,7 +11,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { BAR_CELLS = 20, REDRAW_US = 100 * 1000, DEFAULT_COLUMNS = 80, LINE_BYTES = 2048 };
+enum { BAR_CELLS = 20, REDRAW_US = 100 * 1000, DEFAULT_COLUMNS = 80, LINE_BYTES = 2048, SKIPS_SHOWN = 10 };
 
 #define ERASE_TO_END "\033[K"
 
@@ -76,6 +76,12 @@ void note(const char *format, ...)
     va_end(arguments);
     const char *erase = atomic_exchange(&bar_is_showing, false) ? "\r" ERASE_TO_END : "";
     (void)fprintf(stderr, "%saccrete: %s\n", erase, line);
+}
+
+void note_skipped(uint64_t count, const char *trace, uint64_t line, const char *cause, const char *hint)
+{
+    if (count <= SKIPS_SHOWN) note("%s:%" PRIu64 ": skipped: %s%s", trace, line, cause, hint);
+    if (count == SKIPS_SHOWN + 1) note("further bad lines are only counted");
 }
 
 void progress_summary(const struct progress *progress, const struct accrete *engine, uint64_t skipped,

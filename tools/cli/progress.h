@@ -29,4 +29,7 @@ double progress_seconds(const struct progress *progress);
 /* Print "accrete: ", the text and a newline, in place of the bar. Any thread may call this. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 
+/* Name the `count`th skipped line, unless there have been too many to read. `hint` may be empty. */
+void note_skipped(uint64_t count, const char *trace, uint64_t line, const char *cause, const char *hint);
+
 #endif

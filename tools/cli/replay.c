@@ -11,7 +11,7 @@
 
 #include <inttypes.h>
 
-enum { COMMIT_INTERVAL_MS = 200, PATIENCE_MS = 100, SKIPS_SHOWN = 10, CACHE_LINE = 64 };
+enum { COMMIT_INTERVAL_MS = 200, PATIENCE_MS = 100, CACHE_LINE = 64 };
 
 /* Each thread writes its own part for every event, so the parts keep to separate cache lines. */
 struct replay {
@@ -32,11 +32,6 @@ struct replay {
     _Alignas(CACHE_LINE) struct change_printer printer;
     uint64_t printed_seq;
 };
-
-static const char *input_name(const struct options *options)
-{
-    return strcmp(options->operand, "-") == 0 ? "stdin" : options->operand;
-}
 
 static enum accrete_status fill(void *context, struct batch *batch, bool *finished,
                                 struct accrete_error *error)
@@ -75,16 +70,14 @@ static enum accrete_status refused(void *context, const struct batch *batch, siz
 {
     (void)rejects; /* The trace itself still holds the line. */
     struct replay *replay = context;
-    const char *name = input_name(replay->options);
+    const char *name = options_trace_name(replay->options);
     const uint64_t line = batch->origins[index].place;
     if (!replay->options->skip_bad || status == ACCRETE_NO_CLOCK)
         return error_set(error, status, "%s:%" PRIu64 ": %s (%s)", name, line, cause, advice(replay, status));
 
     replay->position.skipped++;
-    if (++replay->skipped <= SKIPS_SHOWN)
-        note("%s:%" PRIu64 ": skipped: %s%s", name, line, cause,
-             status == ACCRETE_TOO_LATE ? " (--sort would keep it)" : "");
-    if (replay->skipped == SKIPS_SHOWN + 1) note("further bad lines are only counted");
+    note_skipped(++replay->skipped, name, line, cause,
+                 status == ACCRETE_TOO_LATE ? " (--sort would keep it)" : "");
     return ACCRETE_OK;
 }
 
@@ -162,7 +155,7 @@ static enum accrete_status run(struct replay *replay, struct accrete_error *erro
                                       .report = progress_report,
                                       .report_context = &progress};
     TRY(pipeline_run(&pipeline, error));
-    if (replay->entry.step != TRACE_END) note("stopped before the end of %s", input_name(options));
+    if (replay->entry.step != TRACE_END) note("stopped before the end of %s", options_trace_name(options));
     progress_summary(&progress, replay->state.engine, replay->skipped, "skipped");
     return ACCRETE_OK;
 }
