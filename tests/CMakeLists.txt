@@ -12,7 +12,7 @@ function(accrete_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-foreach(part engine connectors)
+foreach(part engine connectors faults)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

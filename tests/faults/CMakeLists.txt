@@ -1,0 +1,11 @@
+# These run inside malloc before a sanitizer has started, so they are never instrumented.
+add_library(interposers OBJECT plan.c system_calls.c)
+set_target_properties(interposers PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(interposers PRIVATE -fno-sanitize=all -fno-builtin)
+target_link_libraries(interposers PUBLIC ${CMAKE_DL_LIBS})
+
+pkg_check_modules(FAULTS_KAFKA REQUIRED rdkafka)
+add_library(faults MODULE kafka_calls.c)
+set_target_properties(faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(faults PRIVATE ${FAULTS_KAFKA_INCLUDE_DIRS})
+target_link_libraries(faults PRIVATE interposers)
