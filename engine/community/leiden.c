@@ -1,7 +1,5 @@
 #include "community/leiden.h"
 
-#include <stdbool.h>
-
 enum { NONE = -1 };
 
 struct choice {
@@ -70,6 +68,7 @@ static bool move_vertex(struct leiden *leiden, uint32_t vertex, double margin)
 
     list_extend(leiden->memory, leiden->volumes, (size_t)best.label + 1);
     tally_prepare(leiden->memory, tally, leiden->volumes.count);
+    leiden->gain += best.gain - stay;
     leiden->volumes.items[own] -= strength;
     leiden->volumes.items[best.label] += strength;
     level->labels.items[vertex] = best.label;
@@ -81,19 +80,16 @@ static bool move_vertex(struct leiden *leiden, uint32_t vertex, double margin)
     return true;
 }
 
-static size_t move_restless(struct leiden *leiden, double margin)
+static void move_restless(struct leiden *leiden, double margin)
 {
-    size_t moves = 0;
-    size_t before = 0;
-    do {
-        before = moves;
+    for (bool moved = true; moved;) {
+        moved = false;
         for (uint32_t vertex = 0; vertex < leiden->level.count; vertex++) {
             if (!leiden->restless.items[vertex]) continue;
             leiden->restless.items[vertex] = false;
-            moves += move_vertex(leiden, vertex, margin);
+            moved |= move_vertex(leiden, vertex, margin);
         }
-    } while (moves > before);
-    return moves;
+    }
 }
 
 /* The basin of a node's strongest attractor, if joining it gains modularity. */
@@ -132,6 +128,15 @@ static uint32_t choose_cluster(struct leiden *leiden, uint32_t vertex)
     return best.gain > 0 ? best.label : (uint32_t)NONE;
 }
 
+/* The vertices in an order that depends on the turn: from some start, forwards or backwards. */
+static uint32_t in_turn(const struct leiden *leiden, uint32_t step)
+{
+    const uint32_t count = leiden->level.count;
+    uint32_t vertex = (uint32_t)((uint64_t)leiden->turn * count >> 32) + step;
+    if (vertex >= count) vertex -= count;
+    return leiden->turn % 2 == 0 ? vertex : count - 1 - vertex;
+}
+
 /* Let each vertex that is still alone join a cluster. A cluster is named by its first vertex. Returns how
  * many clusters there are. */
 static uint32_t gather(struct leiden *leiden, bool by_attraction)
@@ -146,11 +151,8 @@ static uint32_t gather(struct leiden *leiden, bool by_attraction)
     memset(leiden->alone.items, true, level->count);
 
     uint32_t count = level->count;
-    const uint32_t stride = leiden->turn % 2 == 0 ? 1 : level->count - 1; /* Forwards or backwards. */
-    uint32_t vertex = (uint32_t)((uint64_t)leiden->turn * level->count >> 32);
-    for (uint32_t left = level->count; left > 0; left--) {
-        vertex += stride;
-        if (vertex >= level->count) vertex -= level->count;
+    for (uint32_t step = 0; step < level->count; step++) {
+        const uint32_t vertex = in_turn(leiden, step);
         if (!leiden->alone.items[vertex]) continue;
         const uint32_t cluster =
             by_attraction ? choose_basin(leiden, vertex) : choose_cluster(leiden, vertex);
@@ -228,22 +230,45 @@ static void aggregate(struct leiden *leiden, uint32_t count)
     *next = level;
 }
 
-size_t leiden_run(struct leiden *leiden)
+/* Give every vertex a new label of its own. Half a group's margin is charged too, so that a result
+ * no better than the start is not taken. */
+static void dissolve(struct leiden *leiden)
 {
     struct level *level = &leiden->level;
-    tally_prepare(leiden->memory, &leiden->tally, (size_t)level->count + leiden->neighbour_count + 1);
+    for (uint32_t vertex = 0; vertex < level->count; vertex++) {
+        const uint32_t own = level->labels.items[vertex];
+        const double strength = level->strengths.items[vertex];
+        tally_links(&leiden->tally, level, vertex, level->labels.items);
+        leiden->volumes.items[own] -= strength;
+        leiden->gain -= leiden->tally.sums.items[own] -
+                        leiden->penalty * strength * leiden->volumes.items[own] +
+                        leiden->group_margin * strength / 2;
+        tally_clear(&leiden->tally);
+        level->labels.items[vertex] = (uint32_t)leiden->volumes.count;
+        list_push(leiden->memory, leiden->volumes, strength);
+        leiden->restless.items[vertex] = true;
+    }
+    tally_prepare(leiden->memory, &leiden->tally, leiden->volumes.count);
+}
+
+bool leiden_run(struct leiden *leiden, bool afresh)
+{
+    struct level *level = &leiden->level;
+    tally_prepare(leiden->memory, &leiden->tally, level->count + leiden->volumes.count);
     list_resize(leiden->memory, leiden->result, level->count);
     for (uint32_t vertex = 0; vertex < level->count; vertex++) leiden->result.items[vertex] = vertex;
 
-    size_t moves = move_restless(leiden, leiden->node_margin);
+    leiden->gain = 0;
+    if (afresh) dissolve(leiden);
+    move_restless(leiden, leiden->node_margin);
     for (bool first = true;; first = false) {
         const uint32_t count = gather(leiden, first);
         if (count == level->count && !first) break;
         aggregate(leiden, count);
         memset(leiden->restless.items, true, count);
-        moves += move_restless(leiden, leiden->group_margin);
+        move_restless(leiden, leiden->group_margin);
     }
-    for (size_t i = 0; moves > 0 && i < leiden->result.count; i++)
+    for (size_t i = 0; leiden->gain > 0 && i < leiden->result.count; i++)
         leiden->result.items[i] = level->labels.items[leiden->result.items[i]];
-    return moves;
+    return leiden->gain > 0;
 }

@@ -1,16 +1,18 @@
-/* One pass of Leiden (Traag, Waltman and van Eck, 2019) over a single community, the rest held still.
+/* One pass of Leiden (Traag, Waltman and van Eck, 2019) over one community or a few, the rest held still.
  *
  * Its nodes move, gather into clusters within their labels, and the clusters become the nodes of the next
  * level, until nothing more gathers. The first clusters are basins: each node joins its strongest attractor.
  *
  * Vertices 0 to count − 1 are the level's own. Each one after them stands for a neighbouring community and
- * never moves. A label is where a vertex belongs: first those communities, then the home one, then new ones.
+ * never moves. A label is where a vertex belongs: first those communities, then the home ones, then new ones.
  * Link sums are exact and ties go to the lowest number, so the order of a vertex's links does not matter.
  */
 #ifndef ACCRETE_COMMUNITY_LEIDEN_H
 #define ACCRETE_COMMUNITY_LEIDEN_H
 
 #include "community/tally.h"
+
+#include <stdbool.h>
 
 struct level {
     uint32_t count;
@@ -26,14 +28,15 @@ struct leiden {
 
     /* The caller fills these. */
     struct level level;
-    uint32_t neighbour_count; /* Also the home label. */
-    real_list volumes;        /* By label. */
-    index_list attractors;    /* By vertex; UINT32_MAX for none. */
-    byte_list restless;       /* By vertex: it might gain by moving alone. */
+    uint32_t neighbour_count;
+    real_list volumes;     /* By label. */
+    index_list attractors; /* By vertex; UINT32_MAX for none. */
+    byte_list restless;    /* By vertex: it might gain by moving alone. */
     double penalty; /* A vertex gains its links to a label, less penalty × its strength × the volume. */
     uint32_t turn;  /* A hash, which varies the order of gathering, so each pass tries other clusters. */
     double node_margin, group_margin; /* A move must gain this share of the mover's strength. */
 
+    double gain;       /* So far, in units of weight. */
     index_list result; /* The final label of each first-level vertex. */
 
     struct level next;
@@ -43,8 +46,9 @@ struct leiden {
     byte_list alone;
 };
 
-/* Returns the number of vertices and clusters that changed label. If 0, `result` is not filled. */
-size_t leiden_run(struct leiden *leiden);
+/* True if `result` holds better labels. With `afresh` the pass starts with every vertex alone, not from their
+ * labels, and may well end worse off. */
+bool leiden_run(struct leiden *leiden, bool afresh);
 void leiden_free(struct leiden *leiden);
 
 #endif

@@ -20,9 +20,11 @@ struct regroup {
     const struct field *field;
     struct leiden leiden;
     LIST(struct mass) masses;
+    index_list homes;  /* The groups that are being regrouped. */
+    index_list nodes;  /* Theirs, by vertex. */
     index_list groups; /* By label. */
     index_list spare;
-    LIST(struct transfer) plan; /* In order of slot. */
+    LIST(struct transfer) plan;
 };
 
 void regroup_free(struct regroup *regroup);
