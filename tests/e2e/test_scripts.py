@@ -11,7 +11,7 @@ import pytest
 import yaml
 from confluent_kafka.admin import AdminClient, NewTopic
 
-from  import ROOT, free_ports
+from kafka_broker import ROOT, free_ports
 from replaying import changes_in, read_until
 
 SAMPLE = ROOT / "tools" / "sample" / "town.jsonl"
