@@ -22,7 +22,7 @@ struct adjacency {
 
 static inline uint32_t *adjacency_edges(const struct adjacency *list)
 {
-    return list->neighbours + list->capacity;
+    return list->neighbours != NULL ? list->neighbours + list->capacity : NULL;
 }
 
 static inline bool adjacency_is_indexed(const struct adjacency *list)
