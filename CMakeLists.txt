@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(accrete VERSION 0.1.0 LANGUAGES C)
 
 option(ACCRETE_TESTS "Build the C tests" ON)
+option(ACCRETE_FUZZ "Build the libFuzzer targets, which needs clang" OFF)
 option(ACCRETE_WERROR "Treat compiler warnings as errors" OFF)
 set(ACCRETE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -22,11 +23,15 @@ if(ACCRETE_SANITIZE)
   add_compile_options(-fsanitize=${ACCRETE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -UNDEBUG)
   add_link_options(-fsanitize=${ACCRETE_SANITIZE})
 endif()
+if(ACCRETE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-foreach(part engine proto connectors/codec connectors/trace connectors/pipeline connectors/kafka tools/cli tests)
+foreach(part engine proto connectors/codec connectors/trace connectors/pipeline connectors/kafka tools/cli tests
+             tests/fuzz)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     enable_testing()
     add_subdirectory(${part})
