@@ -30,8 +30,8 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-foreach(part engine proto connectors/codec connectors/trace connectors/pipeline connectors/kafka tools/cli tests
-             tests/fuzz)
+foreach(part engine proto connectors/codec connectors/trace connectors/pipeline connectors/kafka tools/models tools/score
+             tools/cli tests)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     enable_testing()
     add_subdirectory(${part})

@@ -42,6 +42,14 @@ static inline bool is_comment_mark(char byte)
     return byte == '#' || byte == '%';
 }
 
+/* Under a header, `#tag,alice` is a row: CSV has no comments, and nothing makes a writer quote that id. */
+static inline bool line_is_comment(struct accrete_text line, struct dialect dialect, bool under_header)
+{
+    if (!is_comment_mark(line.bytes[0])) return false;
+    return !under_header || dialect.separator == ' ' || !memchr(line.bytes, dialect.separator, line.length) ||
+           is_blank(line.bytes[1]) || is_comment_mark(line.bytes[1]);
+}
+
 /* The text from `start` to `end` without carriage returns at its end, leading spaces or a byte order mark,
  * which files that were joined together have in the middle too. Empty if only blanks are left. */
 static inline struct accrete_text line_between(const char *start, const char *end)

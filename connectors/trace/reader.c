@@ -50,15 +50,6 @@ static enum outcome yield_fault(struct reader *reader, struct input_item *item)
     return OUTCOME_ITEM;
 }
 
-/* Under a header, `#tag,alice` is a row: CSV has no comments, and nothing makes a writer quote that id. */
-static bool is_comment(const struct layout *layout, struct accrete_text line)
-{
-    if (!is_comment_mark(line.bytes[0])) return false;
-    const char separator = layout->dialect.separator;
-    return layout->header.length == 0 || separator == ' ' || !memchr(line.bytes, separator, line.length) ||
-           is_blank(line.bytes[1]) || is_comment_mark(line.bytes[1]);
-}
-
 static enum accrete_status row_to_event(struct reader *reader, struct accrete_text line,
                                         struct accrete_event *event)
 {
@@ -147,7 +138,8 @@ static enum accrete_status read_whole_line(struct reader *reader, const char *en
     struct layout *layout = &reader->layout;
     const struct accrete_text window = stream_window(&reader->stream);
     const struct accrete_text line = line_between(window.bytes, end);
-    const bool has_data = line.length > 0 && !is_comment(layout, line);
+    const bool has_data =
+        line.length > 0 && !line_is_comment(line, layout->dialect, layout->header.length > 0);
     if (!layout->settled && has_data) {
         const struct cursor sample = {.next = end, .end = window.bytes + window.length};
         TRY(layout_decide(layout, &reader->columns, line, sample, &reader->cells, error));
