@@ -170,7 +170,9 @@ def test_help_lists_each_command_with_its_own_options(accrete):
 
 def test_the_defaults_in_the_reference_are_the_ones_in_use(accrete, settings):
     shown = re.findall(
-        r"^\| `(--[a-z-]+).* \| `(.+)` \| run, replay to the engine \|$", REFERENCE.read_text(), re.M
+        r"^\| `(--[a-z-]+).* \| `(.+)` \| run, replay to the engine(?:, score)? \|$",
+        REFERENCE.read_text(),
+        re.M,
     )
     assert len(shown) >= 6
     assert settings() == settings("--append", *(f"{flag}={value}" for flag, value in shown))

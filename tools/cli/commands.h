@@ -3,7 +3,7 @@
 #ifndef ACCRETE_CLI_COMMANDS_H
 #define ACCRETE_CLI_COMMANDS_H
 
-#include "options.h"
+#include "option_table.h"
 
 typedef enum accrete_status command_function(const struct options *options, struct accrete_error *error);
 
@@ -15,16 +15,27 @@ command_function command_query;
 command_function command_export;
 command_function command_verify;
 command_function command_backup;
+command_function command_score; /* Has both operands. */
+command_function command_generate_evolving, command_generate_web, command_generate_planted;
+command_function command_predict_evolving, command_predict_web; /* The second operand is the trace, if any. */
 
 struct command {
     enum command_bit bit;
     const char *name;
-    const char *operand; /* As shown in the usage line, or NULL if it takes none. */
+    /* As shown in the usage line: NULL, one word or two, with an optional second in brackets. A word in
+     * lower case chooses among the rows that have the same name. */
+    const char *operand;
     const char *summary;
     command_function *function;
 };
 
 /* Ends with a row whose name is NULL. */
 extern const struct command commands[];
+
+/* The word that chooses this row among those of its name, as in `generate web`. Empty if none does. */
+struct accrete_text command_form(const struct command *command);
+
+/* How messages name the row: "watch", "generate web" or "replay to Kafka". */
+struct option_text command_title(const struct command *command);
 
 #endif

@@ -89,12 +89,19 @@ static void print_option(const struct option_row *row)
     printf("\n");
 }
 
-void help_print_command(const char *name)
+static unsigned forms_of(const char *name)
 {
     unsigned forms = 0;
+    for (const struct command *command = commands; command->name != NULL; command++)
+        if (strcmp(command->name, name) == 0) forms |= command->bit;
+    return forms;
+}
+
+void help_print_command(const char *name)
+{
+    const unsigned forms = forms_of(name);
     for (const struct command *command = commands; command->name != NULL; command++) {
         if (strcmp(command->name, name) != 0) continue;
-        forms |= command->bit;
         printf("Usage: ");
         print_usage(command);
         printf("  %s\n", command->summary);
@@ -107,21 +114,27 @@ void help_print_command(const char *name)
         heading = NULL;
         print_option(row);
     }
-    printf(
-        "\nAn option such as --store can also come from ACCRETE_STORE, or from `store = DIR` in the config "
-        "file.\n");
+    const struct option_row *sample = option_rows + 1; /* Past --config, which a config file cannot name. */
+    while ((sample->commands & forms) == 0 || sample->value_name == NULL) sample++;
+    printf("\nAn option such as --%s can also come from %s, or from `%s = %s` in the config file.\n",
+           sample->name, option_variable(sample).text, sample->name, sample->value_name);
 }
 
+/* A command whose rows all take the option is named once. */
 static void print_takers(const struct option_row *row)
 {
-    const unsigned replays = COMMAND_REPLAY | COMMAND_SEND;
-    const bool both_replays = (row->commands & replays) == replays;
     const char *separator = "";
+    unsigned named = 0;
     for (const struct command *command = commands; command->name != NULL; command++) {
-        if ((row->commands & command->bit) == 0 || (both_replays && command->bit == COMMAND_SEND)) continue;
-        printf("%s%s", separator, command->name);
-        if (!both_replays && command->bit == COMMAND_REPLAY) printf(" to the engine");
-        if (command->bit == COMMAND_SEND) printf(" to Kafka");
+        if ((row->commands & command->bit & ~named) == 0) continue;
+        const unsigned forms = forms_of(command->name);
+        if ((row->commands & forms) == forms) {
+            printf("%s%s", separator, command->name);
+            named |= forms;
+        } else {
+            printf("%s%s%s", separator, command_title(command).text,
+                   command->bit == COMMAND_REPLAY ? " to the engine" : "");
+        }
         separator = ", ";
     }
 }

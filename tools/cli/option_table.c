@@ -10,6 +10,12 @@ enum {
     FOR_KAFKA = COMMAND_RUN | COMMAND_SEND | COMMAND_WATCH,
     FOR_READERS = COMMAND_QUERY | COMMAND_EXPORT | COMMAND_VERIFY | COMMAND_BACKUP,
     FOR_FILTERS = COMMAND_WATCH | COMMAND_EXPORT,
+    FOR_GENERATE = COMMAND_GENERATE_EVOLVING | COMMAND_GENERATE_WEB | COMMAND_GENERATE_PLANTED,
+    FOR_PREDICT = COMMAND_PREDICT_EVOLVING | COMMAND_PREDICT_WEB,
+    FOR_EVOLVING = COMMAND_GENERATE_EVOLVING | COMMAND_PREDICT_EVOLVING,
+    FOR_WEB = COMMAND_GENERATE_WEB | COMMAND_PREDICT_WEB,
+    FOR_GRAPH = FOR_ENGINE | COMMAND_SCORE,
+    FOR_FILES = FOR_TRACE | COMMAND_SCORE | FOR_PREDICT,
 };
 
 #define FIELD(member) offsetof(struct options, member), sizeof((struct options *)NULL)->member
@@ -23,11 +29,12 @@ const char *const repeats_names[] = {"keep", "sum", NULL};
 static const char *const format_names[] = {"protobuf", "json", NULL};
 static const char *const time_from_names[] = {"event", "record", NULL};
 static const char *const type_names[] = {"born", "split", "moved", "merged", "died", NULL};
+static const char *const removal_names[] = {"link", "pair", NULL};
 static const char *const time_unit_names[] = {"s", "ms", "us", "ns", NULL};
 
 const struct option_row option_rows[] = {
-    {"config", FIELD(config), OPTION_TEXT, FOR_TRACE | FOR_KAFKA | FOR_READERS, .value_name = "FILE",
-     .heading = "General", .help = "Read options from this INI file."},
+    {"config", FIELD(config), OPTION_TEXT, FOR_FILES | FOR_KAFKA | FOR_READERS | FOR_GENERATE,
+     .value_name = "FILE", .heading = "General", .help = "Read options from this INI file."},
     {"store", FIELD(store), OPTION_TEXT, FOR_ENGINE | FOR_READERS, .required = COMMAND_RUN | FOR_READERS,
      .value_name = "DIR", .help = "The directory that keeps the graph, its communities and their changes."},
     {"history", FIELD(history_bytes), OPTION_SIZE, FOR_ENGINE, .value_name = "SIZE", .most = LARGEST_BYTES,
@@ -46,24 +53,24 @@ const struct option_row option_rows[] = {
      .least = 1, .most = LONGEST_US, .help = "The unit of a node's age in the growth term."},
     {"resolution", FIELD(settings.resolution), OPTION_NUMBER, FOR_ENGINE, .value_name = "NUMBER",
      .least = 1e-6, .most = 1e6, .help = "Modularity's resolution. Above 1 gives smaller communities."},
-    {"window", FIELD(settings.window_us), OPTION_DURATION, FOR_ENGINE, .value_name = "DURATION",
+    {"window", FIELD(settings.window_us), OPTION_DURATION, FOR_GRAPH, .value_name = "DURATION",
      .most = LONGEST_US, .help = "Expire an edge this long after its last event time; 0 for never."},
-    {"directed", FIELD(settings.directed), OPTION_SWITCH, FOR_ENGINE,
+    {"directed", FIELD(settings.directed), OPTION_SWITCH, FOR_GRAPH,
      .help = "Keep the two directions of a pair apart. The pair weighs their sum."},
-    {"repeats", FIELD(settings.repeats), OPTION_CHOICE, FOR_ENGINE, .choices = repeats_names,
+    {"repeats", FIELD(settings.repeats), OPTION_CHOICE, FOR_GRAPH, .choices = repeats_names,
      .help = "Whether an edge that is added again keeps the latest weight or sums them."},
-    {"unweighted", FIELD(settings.unweighted), OPTION_SWITCH, FOR_ENGINE,
+    {"unweighted", FIELD(settings.unweighted), OPTION_SWITCH, FOR_GRAPH,
      .help = "Let every linked pair weigh 1 in the communities."},
 
-    {"columns", FIELD(input.columns), OPTION_TEXT, COMMAND_RUN | FOR_TRACE, .value_name = "LIST",
+    {"columns", FIELD(input.columns), OPTION_TEXT, COMMAND_RUN | FOR_FILES, .value_name = "LIST",
      .heading = "Input",
      .help = "Name columns by position (src,dst,-,time), or map header names or JSON paths "
              "(src=payer.id,dst=payee.id)."},
-    {"time-unit", FIELD(input.time_unit_ns), OPTION_TIME_UNIT, COMMAND_RUN | FOR_TRACE,
+    {"time-unit", FIELD(input.time_unit_ns), OPTION_TIME_UNIT, COMMAND_RUN | FOR_FILES,
      .choices = time_unit_names, .unset = "s", .help = "The unit of times that are written as numbers."},
-    {"sort", FIELD(sort), OPTION_SWITCH, FOR_TRACE,
+    {"sort", FIELD(sort), OPTION_SWITCH, FOR_FILES,
      .help = "Read the whole trace first, and replay it in order of time."},
-    {"skip-bad", FIELD(skip_bad), OPTION_SWITCH, FOR_TRACE,
+    {"skip-bad", FIELD(skip_bad), OPTION_SWITCH, FOR_FILES,
      .help = "Count bad lines and go on, instead of stopping at the first."},
     {"append", FIELD(append), OPTION_SWITCH, COMMAND_REPLAY,
      .help = "Add input to a store that has consumed something else."},
@@ -111,6 +118,47 @@ const struct option_row option_rows[] = {
      .unset = "", .help = "Only changes with a size of at least N, and moves of at least N nodes."},
     {"after-seq", FIELD(filter.after_seq), OPTION_COUNT, FOR_FILTERS, .value_name = "N",
      .most = LARGEST_COUNT, .unset = "", .help = "Only changes whose seq is above N."},
+
+    {"steps", FIELD(model.steps), OPTION_COUNT, FOR_GENERATE | COMMAND_PREDICT_WEB, .value_name = "N",
+     .most = 1e9, .heading = "Models and scores", .help = "How many steps the model takes."},
+    {"seed", FIELD(model.seed), OPTION_COUNT, FOR_GENERATE, .value_name = "N", .most = LARGEST_COUNT,
+     .help = "The same seed gives the same trace."},
+    {"interval", FIELD(model.interval_us), OPTION_DURATION, FOR_GENERATE, .value_name = "DURATION",
+     .least = 1, .most = LONGEST_US, .help = "The event time from one step to the next."},
+    {"output", FIELD(output), OPTION_TEXT, FOR_GENERATE, .value_name = "FILE",
+     .help = "Write the trace to this file instead of stdout."},
+    {"truth", FIELD(truth), OPTION_TEXT, COMMAND_SCORE | FOR_WEB | COMMAND_GENERATE_PLANTED,
+     .value_name = "FILE",
+     .help = "The true communities, which generate writes, and score and predict read."},
+    {"plot", FIELD(plot), OPTION_TEXT, FOR_PREDICT, .value_name = "FILE",
+     .help = "Draw the distributions in this file, as a log-log SVG plot."},
+    {"json", FIELD(json), OPTION_SWITCH, FOR_PREDICT, .help = "Print JSON instead of tables."},
+
+    {"m", FIELD(model.m), OPTION_COUNT, FOR_EVOLVING, .value_name = "N", .least = 1, .most = MODEL_LINKS_MAX,
+     .heading = "The evolving model", .help = "The links that each new node makes."},
+    {"c", FIELD(model.c), OPTION_COUNT, FOR_EVOLVING, .value_name = "N", .most = MODEL_LINKS_MAX,
+     .help = "The removals in each step."},
+    {"p", FIELD(model.p), OPTION_NUMBER, FOR_EVOLVING, .value_name = "NUMBER", .most = 1,
+     .help = "From 0 for attachment by degree + 1, to 1 for attachment at random."},
+    {"removal", FIELD(model.removal), OPTION_CHOICE, FOR_EVOLVING, .choices = removal_names,
+     .help = "Remove a random link, or the link of a random pair of nodes if they have one."},
+
+    {"links", FIELD(model.links), OPTION_COUNT, FOR_WEB | COMMAND_GENERATE_PLANTED, .value_name = "N",
+     .least = 1, .most = MODEL_LINKS_MAX, .heading = "The web and planted models",
+     .help = "The links that each new node makes."},
+    {"pro-inside", FIELD(model.pro_inside), OPTION_NUMBER, FOR_WEB | COMMAND_GENERATE_PLANTED,
+     .value_name = "NUMBER", .most = 1,
+     .help = "The probability that a link stays inside the node's community."},
+    {"pro", FIELD(model.pro), OPTION_NUMBER, FOR_WEB, .value_name = "NUMBER", .most = 1,
+     .help = "Web: the probability that a step brings a new community, and not one page."},
+    {"size", FIELD(model.size), OPTION_COUNT, FOR_WEB, .value_name = "N", .least = 1, .most = 1e5,
+     .help = "Web: the pages of a new community."},
+    {"lambda", FIELD(model.lambda), OPTION_NUMBER, FOR_WEB, .value_name = "NUMBER", .least = -MODEL_LINKS_MAX,
+     .most = 1e6, .help = "Web: pages are chosen by degree plus this, which is at least minus --links."},
+    {"groups", FIELD(model.groups), OPTION_COUNT, COMMAND_GENERATE_PLANTED, .value_name = "N", .least = 2,
+     .most = 1e7, .help = "Planted: the usual number of groups."},
+    {"group-size", FIELD(model.group_size), OPTION_COUNT, COMMAND_GENERATE_PLANTED, .value_name = "N",
+     .least = 3, .most = 1e6, .help = "Planted: the usual size of a group."},
     {0},
 };
 
@@ -126,7 +174,20 @@ struct options option_defaults(void)
                                       .batch_events = 1,
                                       .time_from = KAFKA_TIME_FROM_EVENT,
                                       .max_skew_us = 3600 * ACCRETE_MILLION,
-                                      .connect_timeout_us = 10 * ACCRETE_MILLION}};
+                                      .connect_timeout_us = 10 * ACCRETE_MILLION},
+                            .model = {.steps = 1000,
+                                      .seed = 1,
+                                      .interval_us = ACCRETE_MILLION,
+                                      .m = 6,
+                                      .c = 1,
+                                      .p = 0.1,
+                                      .removal = REMOVAL_LINK,
+                                      .links = 3,
+                                      .pro_inside = 0.9,
+                                      .pro = 0.1,
+                                      .size = 6,
+                                      .groups = 10,
+                                      .group_size = 30}};
 }
 
 const struct option_row *option_find(struct accrete_text name)

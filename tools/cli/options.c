@@ -75,6 +75,13 @@ static const struct candidate *candidate_named(const struct gathering *gathering
     return &gathering->candidates[row_named(name) - option_rows];
 }
 
+/* Its name in the usage line, or NULL. */
+static const char *second_operand(const struct command *command)
+{
+    const char *space = command->operand != NULL ? strchr(command->operand, ' ') : NULL;
+    return space != NULL ? space + 1 : NULL;
+}
+
 /* A null value is a copy that could not be made. */
 static enum accrete_status offer(struct gathering *gathering, const struct option_row *row,
                                  struct candidate candidate, struct accrete_error *error)
@@ -129,6 +136,8 @@ static enum accrete_status gather_arguments(struct gathering *gathering, const s
             TRY(gather_flag(gathering, &next, error));
         else if (command->operand != NULL && gathering->options->operand == NULL)
             gathering->options->operand = argument;
+        else if (second_operand(command) != NULL && gathering->options->second_operand == NULL)
+            gathering->options->second_operand = argument;
         else
             return error_set(error, ACCRETE_BAD_SETTING, "unexpected argument %s",
                              quote(text_of(argument)).text);
@@ -202,6 +211,25 @@ static enum accrete_status choose_replay(const struct gathering *gathering, cons
     return ACCRETE_OK;
 }
 
+/* Where a command has a row for each model, the first operand says which. *command is the first of them. */
+static enum accrete_status choose_form(const char *operand, const struct command **command,
+                                       struct accrete_error *error)
+{
+    const char *name = (*command)->name;
+    if (command_form(*command).length == 0) return ACCRETE_OK;
+    error_format(error, "%s expects", name);
+    for (const struct command *row = *command; row->name != NULL && strcmp(row->name, name) == 0; row++) {
+        const struct accrete_text form = command_form(row);
+        error_format(error, "%s%s %.*s", error->message, row == *command ? "" : " or", (int)form.length,
+                     form.bytes);
+        if (operand == NULL || !text_equal(form, text_of(operand))) continue;
+        *command = row;
+        return ACCRETE_OK;
+    }
+    if (operand != NULL) error_format(error, "%s, not %s", error->message, quote(text_of(operand)).text);
+    return ACCRETE_BAD_SETTING;
+}
+
 static enum accrete_status settle_value(struct gathering *gathering, size_t index,
                                         struct accrete_error *error)
 {
@@ -225,21 +253,22 @@ static enum accrete_status settle_value(struct gathering *gathering, size_t inde
 static enum accrete_status settle_values(struct gathering *gathering, const struct command *command,
                                          struct accrete_error *error)
 {
-    const char *form = command->bit == COMMAND_SEND ? " to Kafka" : "";
+    const struct option_text title = command_title(command);
+    const char *second = second_operand(command);
     for (size_t i = 0; option_rows[i].name != NULL; i++) {
         const enum source source = gathering->candidates[i].source;
         if (source != FROM_NOWHERE && (option_rows[i].commands & command->bit) != 0)
             TRY(settle_value(gathering, i, error));
         else if (source == FROM_FLAG)
-            return error_set(error, ACCRETE_BAD_SETTING, "--%s is not an option of %s%s", option_rows[i].name,
-                             command->name, form);
+            return error_set(error, ACCRETE_BAD_SETTING, "--%s is not an option of %s", option_rows[i].name,
+                             title.text);
     }
-    if (command->operand != NULL && gathering->options->operand == NULL)
+    if ((command->operand != NULL && gathering->options->operand == NULL) ||
+        (second != NULL && *second != '[' && gathering->options->second_operand == NULL))
         return error_set(error, ACCRETE_BAD_SETTING, "%s needs %s", command->name, command->operand);
     for (size_t i = 0; option_rows[i].name != NULL; i++)
         if ((option_rows[i].required & command->bit) != 0 && gathering->candidates[i].source == FROM_NOWHERE)
-            return error_set(error, ACCRETE_BAD_SETTING, "%s%s needs --%s", command->name, form,
-                             option_rows[i].name);
+            return error_set(error, ACCRETE_BAD_SETTING, "%s needs --%s", title.text, option_rows[i].name);
     return ACCRETE_OK;
 }
 
@@ -265,6 +294,7 @@ static enum accrete_status gather_and_settle(struct gathering *gathering, const 
     const char *config = candidate_named(gathering, "config")->value;
     if (config != NULL) TRY(config_file_read(config, gather_config_entry, gathering, error));
     if ((*command)->bit == COMMAND_REPLAY) TRY(choose_replay(gathering, command, error));
+    TRY(choose_form(gathering->options->operand, command, error));
     TRY(settle_values(gathering, *command, error));
     return settle_properties(gathering, error);
 }
@@ -277,4 +307,12 @@ enum accrete_status options_read(struct options *options, const struct command *
     const enum accrete_status status = gather_and_settle(&gathering, command, arguments, error);
     for (size_t source = 0; source < SOURCES; source++) buffer_free(&gathering.properties[source]);
     return status;
+}
+
+enum accrete_status options_check_stdin(const char *const *paths, size_t count, struct accrete_error *error)
+{
+    size_t readers = 0;
+    for (size_t i = 0; i < count; i++) readers += paths[i] != NULL && strcmp(paths[i], "-") == 0;
+    if (readers > 1) return error_set(error, ACCRETE_BAD_SETTING, "only one input can be standard input");
+    return ACCRETE_OK;
 }

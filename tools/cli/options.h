@@ -3,6 +3,7 @@
 #define ACCRETE_CLI_OPTIONS_H
 
 #include "kafka/options.h"
+#include "models/model.h"
 
 /* The commands, as bits. `replay` is COMMAND_SEND when it is told where in Kafka to send the trace. */
 enum command_bit {
@@ -14,6 +15,12 @@ enum command_bit {
     COMMAND_EXPORT = 1U << 5U,
     COMMAND_VERIFY = 1U << 6U,
     COMMAND_BACKUP = 1U << 7U,
+    COMMAND_SCORE = 1U << 8U,
+    COMMAND_GENERATE_EVOLVING = 1U << 9U,
+    COMMAND_GENERATE_WEB = 1U << 10U,
+    COMMAND_GENERATE_PLANTED = 1U << 11U,
+    COMMAND_PREDICT_EVOLVING = 1U << 12U,
+    COMMAND_PREDICT_WEB = 1U << 13U,
 };
 
 /* Which changes to print. A field that is zero or NULL lets everything through. */
@@ -27,7 +34,8 @@ struct change_filter {
 
 /* Strings are NULL when not given. Every other field holds its default. */
 struct options {
-    const char *operand; /* The trace, what to export or query, or where to back up. */
+    const char *operand; /* The trace, the model, what to export or query, or where to back up. */
+    const char *second_operand;
     const char *config;
     const char *store;
     struct accrete_settings settings; /* Use options_settings, which knows what was given. */
@@ -38,6 +46,9 @@ struct options {
     int64_t max_memory_bytes; /* 0: no limit. */
     double speed;             /* 0: as fast as possible. */
     bool quiet, sort, skip_bad, append;
+    struct model model;
+    const char *output, *truth, *plot;
+    bool json;
 
     uint64_t given;           /* A bit for each row of the option table. */
     struct owned_text *owned; /* Strings from the config file and the environment. */
@@ -46,8 +57,8 @@ struct options {
 struct command;
 
 /* Read `arguments` (those after the command's name, ending with NULL), the environment and the config file.
- * On OK, every option that *command requires is there. It may change *command from the engine's
- * `replay` to the one that sends. Call options_free whatever it returns. */
+ * On OK, every option that *command requires is there. It may change *command to another row of
+ * the same name. Call options_free whatever it returns. */
 enum accrete_status options_read(struct options *options, const struct command **command, char **arguments,
                                  struct accrete_error *error);
 void options_free(struct options *options);
@@ -57,6 +68,9 @@ bool options_has(const struct options *options, const char *name);
 
 /* The trace as messages name it. */
 const char *options_trace_name(const struct options *options);
+
+/* BAD_SETTING if more than one of a command's input paths, which may be NULL, is "-". */
+enum accrete_status options_check_stdin(const char *const *paths, size_t count, struct accrete_error *error);
 
 /* `base`, with the engine options that were given put over it. */
 struct accrete_settings options_settings(const struct options *options, struct accrete_settings base);

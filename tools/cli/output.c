@@ -11,17 +11,23 @@ enum { FLUSH_BYTES = 128 * 1024 };
 
 enum accrete_status output_flush(struct buffer *pending, struct accrete_error *error)
 {
+    return output_flush_to(STDOUT_FILENO, "standard output", pending, error);
+}
+
+enum accrete_status output_flush_to(int descriptor, const char *name, struct buffer *pending,
+                                    struct accrete_error *error)
+{
     if (pending->failed) return error_no_memory(error);
     const size_t length = pending->length;
     pending->length = 0;
     for (size_t done = 0; done < length;) {
-        const ssize_t written = write(STDOUT_FILENO, pending->bytes + done, length - done);
+        const ssize_t written = write(descriptor, pending->bytes + done, length - done);
         if (written >= 0) {
             done += (size_t)written;
         } else if (errno == EAGAIN) { /* The parent process left the pipe non-blocking. */
-            (void)poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+            (void)poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
         } else if (errno != EINTR) {
-            return error_set(error, ACCRETE_FAILED, "cannot write to standard output: %s", strerror(errno));
+            return error_set(error, ACCRETE_FAILED, "cannot write to %s: %s", name, strerror(errno));
         }
     }
     return ACCRETE_OK;

@@ -7,7 +7,11 @@
 /* Write out and empty `pending`. Fails if it ran out of memory or stdout refuses. */
 enum accrete_status output_flush(struct buffer *pending, struct accrete_error *error);
 
-/* The same, but only once enough has gathered to be worth a write. */
+/* The same for another open file, which messages call `name`. */
+enum accrete_status output_flush_to(int descriptor, const char *name, struct buffer *pending,
+                                    struct accrete_error *error);
+
+/* As output_flush, but only once enough has gathered to be worth a write. */
 enum accrete_status output_flush_if_full(struct buffer *pending, struct accrete_error *error);
 
 /* Prints changes as JSON Lines. Finish with output_flush(&printer->pending). */

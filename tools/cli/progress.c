@@ -67,6 +67,11 @@ void progress_report(void *context, const struct accrete_stats *stats, double sh
     atomic_store(&bar_is_showing, true);
 }
 
+void progress_clear(void)
+{
+    if (atomic_exchange(&bar_is_showing, false)) (void)fputs("\r" ERASE_TO_END, stderr);
+}
+
 void note(const char *format, ...)
 {
     char line[LINE_BYTES];

@@ -23,6 +23,9 @@ void progress_report(void *context, const struct accrete_stats *stats, double sh
 void progress_summary(const struct progress *progress, const struct accrete *engine, uint64_t skipped,
                       const char *skipped_as);
 
+/* Take the bar away, where no line takes its place. */
+void progress_clear(void);
+
 /* Seconds since progress_start. */
 double progress_seconds(const struct progress *progress);
 

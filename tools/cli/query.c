@@ -1,45 +1,16 @@
 /* `accrete query`: answers about a store, as JSON. */
-#include "codec/decimal.h"
+#include "answer.h"
 #include "commands.h"
 #include "option_table.h"
-#include "output.h"
 #include "pipeline/pipeline.h"
 #include "resume.h"
 #include "state.h"
 #include "support/error.h"
 
-#include <float.h>
-#include <stdio.h>
-#include <yajl/yajl_gen.h>
-
-static void put_word(yajl_gen json, const char *word)
-{
-    yajl_gen_string(json, (const unsigned char *)word, strlen(word));
-}
-
-static void put_count(yajl_gen json, const char *name, uint64_t count)
-{
-    put_word(json, name);
-    yajl_gen_integer(json, (long long)count);
-}
-
-/* At DBL_DIG digits an option reads as it was typed: 0.7, and not 0.69999999999999996. */
-static void put_real(yajl_gen json, const char *name, double value)
-{
-    char number[DECIMAL_MAX];
-    put_word(json, name);
-    yajl_gen_number(json, number, (size_t)snprintf(number, sizeof number, "%.*g", DBL_DIG, value));
-}
-
-static void put_seconds(yajl_gen json, const char *name, int64_t time_us, int64_t none)
-{
-    char number[DECIMAL_MAX];
-    put_word(json, name);
-    if (time_us == none)
-        yajl_gen_null(json);
-    else
-        yajl_gen_number(json, number, decimal_write_millionths(number, time_us));
-}
+struct stored_stats {
+    const struct state *state;
+    uint64_t skipped;
+};
 
 static void put_settings(yajl_gen json, struct accrete_settings settings)
 {
@@ -60,8 +31,10 @@ static void put_settings(yajl_gen json, struct accrete_settings settings)
     yajl_gen_map_close(json);
 }
 
-static void put_stats(yajl_gen json, const struct state *state, uint64_t skipped)
+static void put_stats(yajl_gen json, const void *context)
 {
+    const struct stored_stats *stored = context;
+    const struct state *state = stored->state;
     const struct accrete_stats stats = accrete_stats(state->engine);
     yajl_gen_map_open(json);
     put_count(json, "events", stats.events);
@@ -74,14 +47,9 @@ static void put_stats(yajl_gen json, const struct state *state, uint64_t skipped
     put_count(json, "self_loops", stats.self_loops);
     put_count(json, "absent_removals", stats.absent_removals);
     put_count(json, "expired", stats.expired);
-    put_count(json, "skipped", skipped);
+    put_count(json, "skipped", stored->skipped);
     put_settings(json, state_settings(state));
     yajl_gen_map_close(json);
-}
-
-static void append_json(void *context, const char *text, size_t length)
-{
-    buffer_append(context, text, length);
 }
 
 static enum accrete_status print_stats(struct state *state, const struct options *options,
@@ -94,17 +62,7 @@ static enum accrete_status print_stats(struct state *state, const struct options
     if (stored.length > 0 && stored.bytes[0] == POSITION_TRACE)
         TRY(trace_position_read(state->store, options->store, &position, error));
 
-    yajl_gen json = yajl_gen_alloc(NULL);
-    if (json == NULL) return error_no_memory(error);
-    struct buffer answer = {0};
-    yajl_gen_config(json, yajl_gen_beautify, 1);
-    yajl_gen_config(json, yajl_gen_indent_string, "  ");
-    yajl_gen_config(json, yajl_gen_print_callback, append_json, &answer);
-    put_stats(json, state, position.skipped);
-    yajl_gen_free(json);
-    const enum accrete_status status = output_flush(&answer, error);
-    buffer_free(&answer);
-    return status;
+    return answer_print(put_stats, &(struct stored_stats){state, position.skipped}, error);
 }
 
 enum accrete_status command_query(const struct options *options, struct accrete_error *error)

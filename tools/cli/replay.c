@@ -1,4 +1,6 @@
 /* `accrete replay` through the engine: a trace is the pipeline's source, and stdout its sink. */
+#include "replay.h"
+
 #include "commands.h"
 #include "output.h"
 #include "pace.h"
@@ -17,6 +19,7 @@ enum { COMMIT_INTERVAL_MS = 200, PATIENCE_MS = 100, CACHE_LINE = 64 };
 struct replay {
     const struct options *options;
     struct state state;
+    struct progress progress;
 
     /* The reading thread's. */
     _Alignas(CACHE_LINE) struct trace *trace;
@@ -144,7 +147,7 @@ static enum accrete_status run(struct replay *replay, struct accrete_error *erro
     TRY(state_load(&replay->state, options, error));
     if (store != NULL) TRY(resume(replay, stop, error));
 
-    struct progress progress = progress_start(replay->state.engine, !options->quiet);
+    replay->progress = progress_start(replay->state.engine, !options->quiet);
     const struct pipeline pipeline = {.engine = replay->state.engine,
                                       .store = store,
                                       .source = {replay, fill, refused, consumed, write_position},
@@ -153,19 +156,47 @@ static enum accrete_status run(struct replay *replay, struct accrete_error *erro
                                       .stop = stop,
                                       .max_memory_bytes = (uint64_t)options->max_memory_bytes,
                                       .report = progress_report,
-                                      .report_context = &progress};
-    TRY(pipeline_run(&pipeline, error));
-    if (replay->entry.step != TRACE_END) note("stopped before the end of %s", options_trace_name(options));
-    progress_summary(&progress, replay->state.engine, replay->skipped, "skipped");
-    return ACCRETE_OK;
+                                      .report_context = &replay->progress};
+    return pipeline_run(&pipeline, error);
+}
+
+static void finish(struct replay *replay)
+{
+    state_close(&replay->state);
+    change_printer_close(&replay->printer);
+    if (replay->trace != NULL) trace_close(replay->trace);
 }
 
 enum accrete_status command_replay(const struct options *options, struct accrete_error *error)
 {
     struct replay replay = {.options = options, .pace.speed = options->speed};
     const enum accrete_status status = run(&replay, error);
-    state_close(&replay.state);
-    change_printer_close(&replay.printer);
-    if (replay.trace != NULL) trace_close(replay.trace);
+    if (status == ACCRETE_OK) {
+        if (replay.entry.step != TRACE_END) note("stopped before the end of %s", options_trace_name(options));
+        progress_summary(&replay.progress, replay.state.engine, replay.skipped, "skipped");
+    }
+    finish(&replay);
+    return status;
+}
+
+enum accrete_status replay_graph(const struct options *options, const char *path, struct accrete **engine,
+                                 struct accrete_error *error)
+{
+    struct options quietly = *options;
+    quietly.operand = path;
+    quietly.quiet = true;
+    struct replay replay = {.options = &quietly};
+    enum accrete_status status = run(&replay, error);
+    progress_clear();
+    if (status == ACCRETE_OK && replay.entry.step != TRACE_END)
+        status =
+            error_set(error, ACCRETE_FAILED, "stopped before the end of %s", options_trace_name(&quietly));
+    if (status == ACCRETE_OK) {
+        if (replay.skipped > 0)
+            note("%s: %" PRIu64 " lines skipped", options_trace_name(&quietly), replay.skipped);
+        *engine = replay.state.engine;
+        replay.state.engine = NULL;
+    }
+    finish(&replay);
     return status;
 }

@@ -1,0 +1,62 @@
+/* Writing JSON answers with yajl. */
+#include "answer.h"
+
+#include "codec/decimal.h"
+#include "output.h"
+#include "support/error.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+void put_word(yajl_gen json, const char *word)
+{
+    yajl_gen_string(json, (const unsigned char *)word, strlen(word));
+}
+
+void put_count(yajl_gen json, const char *name, uint64_t count)
+{
+    put_word(json, name);
+    yajl_gen_integer(json, (long long)count);
+}
+
+/* At DBL_DIG digits an option reads as it was typed: 0.7, and not 0.69999999999999996. */
+void put_real(yajl_gen json, const char *name, double value)
+{
+    char number[DECIMAL_MAX];
+    put_word(json, name);
+    if (isfinite(value))
+        yajl_gen_number(json, number, (size_t)snprintf(number, sizeof number, "%.*g", DBL_DIG, value));
+    else
+        yajl_gen_null(json);
+}
+
+void put_seconds(yajl_gen json, const char *name, int64_t time_us, int64_t none)
+{
+    char number[DECIMAL_MAX];
+    put_word(json, name);
+    if (time_us == none)
+        yajl_gen_null(json);
+    else
+        yajl_gen_number(json, number, decimal_write_millionths(number, time_us));
+}
+
+static void append_json(void *context, const char *text, size_t length)
+{
+    buffer_append(context, text, length);
+}
+
+enum accrete_status answer_print(answer_writer *writer, const void *context, struct accrete_error *error)
+{
+    yajl_gen json = yajl_gen_alloc(NULL);
+    if (json == NULL) return error_no_memory(error);
+    struct buffer answer = {0};
+    yajl_gen_config(json, yajl_gen_beautify, 1);
+    yajl_gen_config(json, yajl_gen_indent_string, "  ");
+    yajl_gen_config(json, yajl_gen_print_callback, append_json, &answer);
+    writer(json, context);
+    yajl_gen_free(json);
+    const enum accrete_status status = output_flush(&answer, error);
+    buffer_free(&answer);
+    return status;
+}
