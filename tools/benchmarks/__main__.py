@@ -6,14 +6,18 @@ import statistics
 import sys
 from collections.abc import Callable, Iterable
 
-from benchmarks import BenchError, leiden, quality, speed, streams
+from benchmarks import BenchError, leiden, models, quality, speed, streams, table5
+
+WIDTHS = {"Stream": 15, "Generator": 23, "Events": 10, "Events/s": 10, "Method": 24} | dict.fromkeys(
+    table5.GRAPHS, 15
+)
 
 
 class Table:
     """Prints each row as soon as it is measured."""
 
     def __init__(self, *headings: str) -> None:
-        self._widths = [max(len(heading), 15 if heading == "Stream" else 9) for heading in headings]
+        self._widths = [max(len(heading), WIDTHS.get(heading, 9)) for heading in headings]
         self.row(*headings)
         self.row(*("-" * (width - 1) + ":" for width in self._widths))
 
@@ -77,6 +81,43 @@ def run_sweep(arguments: argparse.Namespace, options: list[str]) -> list[str]:
     return []
 
 
+def refuse(options: list[str]) -> None:
+    if options:
+        raise BenchError("this benchmark takes no words after --")
+
+
+def run_models(arguments: argparse.Namespace, options: list[str]) -> list[str]:
+    refuse(options)
+    table = Table("Generator", "Steps", "Events", "Seconds", "Events/s", "Time a step")
+    misses = []
+    for generator in models.GENERATORS:
+        timings = [models.measure(generator, steps, arguments.runs) for steps in models.STEPS]
+        for timing in timings:
+            table.row(
+                generator,
+                f"{timing.steps:,}",
+                f"{timing.events:,}",
+                f"{timing.seconds:.3f}",
+                f"{timing.rate:,.0f}",
+                f"{timing.growth(timings[0]):.2f}",
+            )
+        misses += models.misses(generator, timings)
+    return misses
+
+
+def run_table5(arguments: argparse.Namespace, options: list[str]) -> list[str]:
+    refuse(options)
+    graphs = [table5.Graph(name, arguments.patience) for name in table5.GRAPHS]
+    table = Table("Method", *table5.GRAPHS)
+    for name, measure, printed in table5.METHODS:
+        cells = ["-" if eq is None else f"{eq:z.4f}" for eq in map(measure, graphs)]
+        if printed is not None:
+            cells = [f"{cell} ({value:.4f})" for cell, value in zip(cells, printed, strict=True)]
+        table.row(name, *cells)
+    print(f"\nEQ, with the paper's in brackets. A dash did not finish in {arguments.patience} s.")
+    return []
+
+
 def stream_name(text: str) -> str:
     if text not in streams.FILES:
         raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(streams.FILES)}")
@@ -110,6 +151,17 @@ def parse(words: list[str]) -> argparse.Namespace:
     sweep = add("sweep", run_sweep, streams.TIMED, "quality over a grid of --alpha and --time-scale")
     sweep.add_argument("--alphas", default="0,0.1,0.5,0.9,1", help="default: %(default)s")
     sweep.add_argument("--time-scales", default="1h,1d,7d,30d", help="default: %(default)s")
+    rates = commands.add_parser("models", help="the generators' rate, and how it holds as the steps rise")
+    rates.add_argument("--runs", type=run_count, default=3, help="of each; default: %(default)s")
+    rates.set_defaults(run=run_models)
+    fifth = commands.add_parser("table5", help="the attraction paper's Table 5, by both methods and igraph's")
+    fifth.add_argument(
+        "--patience",
+        type=run_count,
+        default=30,
+        help="seconds for Girvan–Newman on each graph; default: %(default)s",
+    )
+    fifth.set_defaults(run=run_table5)
 
     if not words or words[0] not in (*commands.choices, "-h", "--help"):
         words = ["speed", *words]

@@ -35,14 +35,18 @@ class DurableRun:
     membership: Integers  # By node, from `export members`; 0 for none.
 
 
-def run(command: Sequence[str | Path], output: IO[bytes] | int = subprocess.PIPE) -> bytes:
+def run_process(command: Sequence[str | Path], output: IO[bytes] | int) -> subprocess.CompletedProcess[bytes]:
     if not PROGRAM.is_file():
         raise BenchError(f"{PROGRAM} is missing; build it, or set ACCRETE_BIN")
     done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE)
     if done.returncode != 0:
         cause = done.stderr.decode(errors="replace").strip()
         raise BenchError(f"{' '.join(map(str, command))} ended with status {done.returncode}: {cause}")
-    return done.stdout
+    return done
+
+
+def run(command: Sequence[str | Path], output: IO[bytes] | int = subprocess.PIPE) -> bytes:
+    return run_process(command, output).stdout
 
 
 def parse_moves(changes: bytes) -> Moves:
