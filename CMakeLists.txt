@@ -30,10 +30,13 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-foreach(part engine proto connectors/codec connectors/trace connectors/pipeline connectors/kafka tools/models tools/score
-             tools/cli tests)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    enable_testing()
-    add_subdirectory(${part})
-  endif()
+foreach(part engine proto connectors/codec connectors/trace connectors/pipeline connectors/kafka
+             tools/models tools/score tools/cli)
+  add_subdirectory(${part})
 endforeach()
+
+enable_testing()
+add_subdirectory(tests)
+if(ACCRETE_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()

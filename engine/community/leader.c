@@ -125,20 +125,20 @@ static void make_undecided(struct paper *paper, uint32_t node)
     page->undecided = true;
 }
 
-/* What `other` offers to `node` has changed. */
-static void reconsider(struct paper *paper, uint32_t node, uint32_t other, uint32_t edge)
+/* What `other` offers to `chooser` has changed. */
+static void reconsider(struct paper *paper, uint32_t chooser, uint32_t other, uint32_t edge)
 {
-    struct band *band = band_of(paper, node);
+    struct band *band = band_of(paper, chooser);
     if (band != NULL) {
         if (contends(paper, band->low, -1, other, edge))
             add_once(paper, &band->rivals, other, edge);
         else if (adjacency_place(&band->rivals, other) != 0)
             adjacency_remove(&paper->partition->graph->pool, &band->rivals, other);
     }
-    const struct page *page = &paper->pages.items[node];
-    if (!page->undecided && (paper->forest.kin.items[node].leader == other ||
-                             contends(paper, standing_of(paper, node), page->floor, other, edge)))
-        make_undecided(paper, node);
+    const struct page *page = &paper->pages.items[chooser];
+    if (!page->undecided && (paper->forest.kin.items[chooser].leader == other ||
+                             contends(paper, standing_of(paper, chooser), page->floor, other, edge)))
+        make_undecided(paper, chooser);
 }
 
 void leader_review_band(struct paper *paper, uint32_t node)
