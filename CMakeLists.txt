@@ -37,6 +37,4 @@ endforeach()
 
 enable_testing()
 add_subdirectory(tests)
-if(ACCRETE_FUZZ)
-  add_subdirectory(tests/fuzz)
-endif()
+add_subdirectory(tests/fuzz)
