@@ -20,4 +20,9 @@ struct columns {
 enum accrete_status columns_parse(const char *option, struct columns *columns, struct accrete_error *error);
 void columns_free(struct columns *columns);
 
+static inline bool columns_go_by_name(const struct columns *columns)
+{
+    return columns->text != NULL && columns->width == 0;
+}
+
 #endif

@@ -44,7 +44,11 @@ enum accrete_status field_read_time(struct accrete_text text, int64_t unit_ns, i
 
 static const char *weight_fault(struct accrete_text text, int64_t *weight)
 {
-    if (decimal_read(text, 6, weight) == DECIMAL_NOT_A_NUMBER) return "is not a finite number";
+    if (decimal_read(text, 6, weight) == DECIMAL_NOT_A_NUMBER) {
+        const bool has_comma = text.length > 0 && memchr(text.bytes, ',', text.length) != NULL;
+        return has_comma ? "has a comma: write it with a decimal point and no grouping, as in 1250.75"
+                         : "is not a finite number";
+    }
     if (*weight > ACCRETE_WEIGHT_MAX) return "is too large: the limit is 10^12";
     if (*weight > 0) return NULL;
     if (text.bytes[0] == '-') return "is negative: a weight must be positive";

@@ -108,10 +108,14 @@ enum accrete_status json_read_events(struct json_reader *reader, struct accrete_
 
 static bool read_whole(const struct json_value *value, uint64_t *number)
 {
-    int64_t whole = 0;
-    const bool valid = value->type == JSON_NUMBER && decimal_read(value->text, 0, &whole) == DECIMAL_OK;
-    *number = (uint64_t)whole;
-    return valid && whole >= 0;
+    *number = 0;
+    for (size_t i = 0; i < value->text.length; i++) {
+        const char digit = value->text.bytes[i];
+        if (!decimal_is_digit(digit) || __builtin_mul_overflow(*number, 10, number) ||
+            __builtin_add_overflow(*number, digit - '0', number))
+            return false;
+    }
+    return value->type == JSON_NUMBER;
 }
 
 static bool read_type(const struct json_value *value, struct accrete_change *change)

@@ -116,6 +116,8 @@ enum accrete_status record_decode_change(struct record_decoder *decoder, struct 
 
     /* Anyone may have written to the topic, and what is read here must still print as valid JSON. */
     if (change->seq == 0) return error_set(error, ACCRETE_BAD_INPUT, "not a change: it has no seq");
+    if (change->time_us <= -ACCRETE_TIME_LIMIT_US || change->time_us >= ACCRETE_TIME_LIMIT_US)
+        return error_set(error, ACCRETE_BAD_INPUT, "not a change: its time is out of range");
     if (!isfinite(change->attraction))
         return error_set(error, ACCRETE_BAD_INPUT, "not a change: its attraction is not finite");
     for (size_t i = 0; i < change->node_count; i++) TRY(check_id(change->nodes[i], error));

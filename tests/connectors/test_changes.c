@@ -73,6 +73,10 @@ static void the_lives_of_communities_print_as_documented(void **state)
 
     change = (struct accrete_change){.seq = 15, .time_us = -500000, .type = ACCRETE_DIED, .community = 3};
     expect(change, "{\"seq\":15,\"event\":0,\"time\":-0.5,\"type\":\"died\",\"community\":3,\"size\":0}");
+
+    change = (struct accrete_change){.seq = UINT64_MAX, .type = ACCRETE_DIED, .community = 3};
+    expect(change, "{\"seq\":18446744073709551615,\"event\":0,\"time\":0,\"type\":\"died\",\"community\":3,"
+                   "\"size\":0}");
 }
 
 static void other_records_are_not_taken_for_changes(void **state)
@@ -88,6 +92,9 @@ static void other_records_are_not_taken_for_changes(void **state)
         BYTES("{\"seq\":1,\"type\":\"moved\",\"nodes\":[[\"a\"]]}"),
         BYTES("{\"seq\":1,\"type\":\"moved\",\"nodes\":[\"\xff\"]}"),
         BYTES("{\"seq\":1,\"type\":\"moved\",\"by\":\"a\",\"attraction\":1e999}"),
+        BYTES("{\"seq\":1.5,\"type\":\"born\"}"),
+        BYTES("{\"seq\":18446744073709551617,\"type\":\"born\"}"),
+        BYTES("{\"seq\":1,\"type\":\"born\",\"time\":1e11}"),
         BYTES("\022\001a\032\001b"),
         BYTES("\010\001\030\011"),
     };

@@ -90,7 +90,7 @@ static void weights_are_exact_or_refused_with_the_reason(void **state)
         {"1e308", "!...too large...10^12"},
         {"1000000000000.000001", "!...too large..."},
         {"18446744073709.551617", "!...too large..."},
-        {"1,5", "!...not a finite number"},
+        {"1,5", "!...has a comma..."},
         {"0x10", "!...not a finite number"},
         {"1e", "!...not a finite number"},
         {".", "!...not a finite number"},
