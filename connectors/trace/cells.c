@@ -3,6 +3,8 @@
 
 #include "codec/decimal.h"
 
+#include <ctype.h>
+
 static const char *skip_padding(const char *next, const char *end, char separator)
 {
     while (next < end && (*next == ' ' || (*next == '\t' && separator != '\t'))) next++;
@@ -90,24 +92,46 @@ enum cells_result cells_split(struct cells *cells, struct accrete_text line, con
     return CELLS_TOO_MANY;
 }
 
-bool cells_split_next(struct cells *cells, struct cursor *sample, struct dialect dialect)
+bool sample_next_line(struct cursor *sample, struct accrete_text *line)
 {
     while (cursor_has_more(sample)) {
         const char *newline = memchr(sample->next, '\n', (size_t)(sample->end - sample->next));
         if (newline == NULL) return false;
-        const struct accrete_text line = line_between(sample->next, newline);
+        *line = line_between(sample->next, newline);
         sample->next = newline + 1;
-        if (line.length == 0 || line.length > INPUT_LINE_MAX || is_comment_mark(line.bytes[0])) continue;
-        if (cells_split(cells, line, line.bytes + line.length, dialect) == CELLS_OK && cells->count > 0)
-            return true;
+        if (line->length > 0 && line->length <= INPUT_LINE_MAX && !opens_as_comment(*line)) return true;
     }
     return false;
 }
 
+bool cells_split_next(struct cells *cells, struct cursor *sample, struct dialect dialect)
+{
+    for (struct accrete_text line; sample_next_line(sample, &line);) {
+        if (cells_split_line(cells, line, dialect) && cells->count > 0) return true;
+    }
+    return false;
+}
+
+bool cells_are_words(const struct cells *cells)
+{
+    for (size_t i = 0; i < cells->count; i++) {
+        const struct accrete_text cell = cells->text[i];
+        if (cell.length == 0) continue;
+        const unsigned char first = (unsigned char)cell.bytes[0];
+        const bool is_letter = isalpha(first) || first == '_' || first >= 0x80;
+        if (!is_letter || memchr(cell.bytes, '@', cell.length)) return false;
+    }
+    return true;
+}
+
+bool cells_begin_with_numbers(const struct cells *cells)
+{
+    return cells->count > 1 && decimal_is_number(cells->text[0]) && decimal_is_number(cells->text[1]);
+}
+
 static bool holds_only_numbers(struct cells *cells, struct accrete_text line)
 {
-    if (cells_split(cells, line, line.bytes + line.length, (struct dialect){.separator = ' '}) != CELLS_OK)
-        return false;
+    if (!cells_split_line(cells, line, (struct dialect){.separator = ' '})) return false;
     for (size_t i = 0; i < cells->count; i++) {
         if (!decimal_is_number(cells->text[i])) return false;
     }

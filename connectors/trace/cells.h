@@ -26,11 +26,26 @@ enum cells_result { CELLS_OK, CELLS_OPEN_QUOTE, CELLS_TEXT_AFTER_QUOTE, CELLS_TO
 enum cells_result cells_split(struct cells *cells, struct accrete_text line, const char *limit,
                               struct dialect dialect);
 
+static inline bool cells_split_line(struct cells *cells, struct accrete_text line, struct dialect dialect)
+{
+    return cells_split(cells, line, line.bytes + line.length, dialect) == CELLS_OK;
+}
+
+/* Take the next whole line in `sample` that is not empty or a comment. False if there is none. */
+bool sample_next_line(struct cursor *sample, struct accrete_text *line);
+
 /* Split the next row of whole lines in `sample` that is not a comment or broken. False if there is none. */
 bool cells_split_next(struct cells *cells, struct cursor *sample, struct dialect dialect);
 
 /* The separator that a first line most likely has. It overwrites `cells`. */
 char cells_find_separator(struct cells *cells, struct accrete_text line);
+
+/* True if each cell that is not empty could be the name of a column: it starts with a letter, and is
+ * no email address. */
+bool cells_are_words(const struct cells *cells);
+
+/* True if the first two cells are numbers. */
+bool cells_begin_with_numbers(const struct cells *cells);
 
 static inline bool is_blank(char byte)
 {
@@ -42,12 +57,23 @@ static inline bool is_comment_mark(char byte)
     return byte == '#' || byte == '%';
 }
 
-/* Under a header, `#tag,alice` is a row: CSV has no comments, and nothing makes a writer quote that id. */
+/* Of a line that is not empty. */
+static inline bool opens_as_comment(struct accrete_text line)
+{
+    return is_comment_mark(line.bytes[0]) || (line.length > 2 && memcmp(line.bytes, "// ", 3) == 0);
+}
+
+/* Of such a line. CSV has no comments, and nothing makes a writer quote the id in `#tag,alice`. */
+static inline bool could_be_row(struct accrete_text line, char separator)
+{
+    return separator != ' ' && is_comment_mark(line.bytes[0]) && memchr(line.bytes, separator, line.length) &&
+           !is_blank(line.bytes[1]) && !is_comment_mark(line.bytes[1]);
+}
+
+/* A header shows that the file is CSV. */
 static inline bool line_is_comment(struct accrete_text line, struct dialect dialect, bool under_header)
 {
-    if (!is_comment_mark(line.bytes[0])) return false;
-    return !under_header || dialect.separator == ' ' || !memchr(line.bytes, dialect.separator, line.length) ||
-           is_blank(line.bytes[1]) || is_comment_mark(line.bytes[1]);
+    return opens_as_comment(line) && !(under_header && could_be_row(line, dialect.separator));
 }
 
 /* The text from `start` to `end` without carriage returns at its end, leading spaces or a byte order mark,

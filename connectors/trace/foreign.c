@@ -16,15 +16,12 @@ static const char XML[] = "this is XML, which is not a trace; export the graph a
 static const char DOT[] = "this is a Graphviz file, which is not a trace; export the graph as an edge list";
 
 static const struct signature OPENINGS[] = {
-    {"\x28\xb5\x2f\xfd", "this is compressed with zstd; pipe it in: zstd -dc FILE | accrete replay -"},
     {"\3757zXZ", "this is compressed with xz; pipe it in: xz -dc FILE | accrete replay -"},
     {"BZh91AY&SY", "this is compressed with bzip2; pipe it in: bzip2 -dc FILE | accrete replay -"},
     {"PK\x03\x04", "this is a zip archive or a spreadsheet; unpack it, or save it as CSV"},
     {"PAR1\x15", "this is a Parquet file; export it as CSV"},
     {"\xff\xfe", UTF16},
     {"\xfe\xff", UTF16},
-    {"%%MatrixMarket", "this is a MatrixMarket file, whose size line is not an edge; pipe in the rest: "
-                       "grep -v '^%' FILE | tail -n +2 | accrete replay - --columns src,dst"},
     {NULL, NULL},
 };
 

@@ -6,6 +6,9 @@
 #include "support/error.h"
 #include "trace/foreign.h"
 #include "trace/header.h"
+#include "trace/preamble.h"
+
+#include <ctype.h>
 
 enum { ROWS_SAMPLED = 100 };
 
@@ -22,17 +25,22 @@ void layout_free(struct layout *layout)
     buffer_free(&layout->comment);
 }
 
-static bool starts_with(struct accrete_text text, const char *prefix)
+enum accrete_status layout_note_comment(struct layout *layout, struct accrete_text line, struct cursor sample,
+                                        struct cells *cells, struct accrete_error *error)
 {
-    return text.length >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
-}
-
-void layout_note_comment(struct layout *layout, struct accrete_text line)
-{
-    layout->bipartite |= starts_with(line, "% bip ");
-    layout->konect |= starts_with(line, "% sym ") || starts_with(line, "% asym ");
+    const struct accrete_text unmarked = {line.bytes + 1, line.length - 1};
+    if (layout->settled) {
+        /* Files that were joined together repeat the comment that names their columns. */
+        const char separator = layout->dialect.separator;
+        layout->is_doubtful = layout->kind == LAYOUT_TABLE && !is_blank(separator) &&
+                              could_be_row(line, separator) &&
+                              !text_equal(unmarked, buffer_text(&layout->comment));
+        return ACCRETE_OK;
+    }
     layout->comment.length = 0;
-    buffer_append(&layout->comment, line.bytes + 1, line.length - 1);
+    buffer_append(&layout->comment, unmarked.bytes, unmarked.length);
+    layout->is_doubtful = preamble_comment_could_be_row(line, sample, cells);
+    return banner_note(&layout->banner, line, cells, error);
 }
 
 /* A bracket alone is not enough: ids such as {0A1B-...} and [::1] open with one. */
@@ -46,11 +54,6 @@ static bool is_json(struct accrete_text line)
     if (!cursor_has_more(&cursor) || strchr("\"'{}[]", *cursor.next)) return true;
     const char *closer = memchr(line.bytes, opener == '{' ? '}' : ']', line.length);
     return closer == NULL || closer == cursor.end - 1;
-}
-
-static bool split_line(struct cells *row, struct accrete_text line, struct dialect dialect)
-{
-    return cells_split(row, line, line.bytes + line.length, dialect) == CELLS_OK;
 }
 
 static size_t count_numeric_ids(const struct cells *row, const size_t positions[FIELD_COUNT])
@@ -70,7 +73,7 @@ static bool stands_out(const struct layout *layout, const struct opening *openin
     bool numeric = true;
     for (; numeric && rows < ROWS_SAMPLED && cells_split_next(opening->row, &sample, layout->dialect); rows++)
         numeric = count_numeric_ids(opening->row, layout->positions) == 2;
-    split_line(opening->row, opening->line, layout->dialect);
+    cells_split_line(opening->row, opening->line, layout->dialect);
     return numeric && rows >= (layout->dialect.separator == ' ' ? 2 : 1);
 }
 
@@ -81,10 +84,10 @@ static bool comment_names_columns(const struct layout *layout, const struct open
     const size_t width = opening->row->count;
     const struct accrete_text comment = buffer_text(&layout->comment);
     const struct dialect dialect = {.separator = cells_find_separator(opening->row, comment)};
-    if (split_line(opening->row, comment, dialect) && opening->row->count >= width &&
+    if (cells_split_line(opening->row, comment, dialect) && opening->row->count >= width &&
         header_is_wholly_known(opening->row))
         return true;
-    split_line(opening->row, opening->line, layout->dialect);
+    cells_split_line(opening->row, opening->line, layout->dialect);
     return false;
 }
 
@@ -110,13 +113,14 @@ static enum accrete_status use_header(struct layout *layout, const struct column
 static enum accrete_status use_bare_columns(struct layout *layout, const struct opening *opening,
                                             struct accrete_error *error)
 {
-    if (layout->bipartite) {
+    if (!is_blank(layout->dialect.separator) && cells_are_words(opening->row)) {
         return error_set(error, ACCRETE_BAD_INPUT,
-                         "in this bipartite KONECT file both sides use the same ids; give one side a "
-                         "prefix, or pass --columns src,dst to take them as the same nodes");
+                         "%s could be a header or an edge; pass --columns src=NAME,dst=NAME if it is a "
+                         "header, or --columns src,dst if it is an edge",
+                         quote(opening->line).text);
     }
     layout->dialect.skips_empty = layout->dialect.separator == '\t';
-    split_line(opening->row, opening->line, layout->dialect);
+    cells_split_line(opening->row, opening->line, layout->dialect);
     const size_t count = opening->row->count;
     enum accrete_op op = ACCRETE_ADD_EDGE;
     if (count > 2 && field_read_op(opening->row->text[0], &op, error) == ACCRETE_OK) {
@@ -132,11 +136,6 @@ static enum accrete_status use_bare_columns(struct layout *layout, const struct 
     }
     layout->width = count;
     if (count < 3) return ACCRETE_OK;
-    if (layout->konect) {
-        return error_set(error, ACCRETE_BAD_INPUT,
-                         "the third column of a KONECT file is a weight; pass --columns src,dst,weight, or "
-                         "--columns src,dst to ignore it");
-    }
     layout->positions[FIELD_TIME] = 2;
     return time_guess_start(&layout->guess, opening->row, opening->sample, layout->dialect, error);
 }
@@ -162,7 +161,8 @@ static enum accrete_status decide_table(struct layout *layout, const struct colu
         layout->positions[FIELD_SRC] = 0;
         layout->positions[FIELD_DST] = 1;
     }
-    layout->dialect.separator = cells_find_separator(opening->row, opening->line);
+    layout->dialect.separator = layout->announced;
+    if (!layout->announced) layout->dialect.separator = cells_find_separator(opening->row, opening->line);
     const enum cells_result split =
         cells_split(opening->row, opening->line, opening->line.bytes + opening->line.length, layout->dialect);
     if (split != CELLS_OK && columns->width == 0) {
@@ -177,8 +177,8 @@ static enum accrete_status decide_table(struct layout *layout, const struct colu
     if (!layout->settled) return ACCRETE_OK;
 
     const enum header_evidence evidence = header_evidence(opening->row);
-    const bool by_name = columns->text != NULL && columns->width == 0;
-    if (by_name || evidence == HEADER_CERTAIN) return use_header(layout, columns, opening, error);
+    if (columns_go_by_name(columns) || evidence == HEADER_CERTAIN)
+        return use_header(layout, columns, opening, error);
     const bool differs = stands_out(layout, opening);
     if ((differs && evidence == HEADER_POSSIBLE) || (evidence == HEADER_LIKELY && columns->width > 0))
         return use_header(layout, columns, opening, error);
@@ -191,6 +191,28 @@ static enum accrete_status decide_table(struct layout *layout, const struct colu
     if (columns->width > 0) return check_listed_width(columns, opening, error);
     if (comment_names_columns(layout, opening)) return use_names(layout, columns, opening->row, error);
     return use_bare_columns(layout, opening, error);
+}
+
+static enum accrete_status decide_by_banner(struct layout *layout, const struct columns *columns,
+                                            const struct opening *opening, struct accrete_error *error)
+{
+    struct banner *banner = &layout->banner;
+    layout->dialect = (struct dialect){.separator = ' '};
+    cells_split_line(opening->row, opening->line, layout->dialect);
+    if (banner->kind == BANNER_MATRIX && !banner->has_size)
+        return banner_read_size(banner, opening->row, error);
+    layout->kind = LAYOUT_TABLE;
+    layout->settled = true;
+    layout->width = columns->width > 0 ? CELLS_MAX : banner->width;
+    TRY(banner_locate(banner, columns, layout->positions, error));
+    return columns->width > 0 ? check_listed_width(columns, opening, error) : ACCRETE_OK;
+}
+
+/* Excel reads this line to learn the separator, so exports that are meant for it have one. */
+static bool announces_separator(struct accrete_text line)
+{
+    return line.length == 5 && memcmp(line.bytes, "sep=", 4) == 0 && ispunct((unsigned char)line.bytes[4]) &&
+           line.bytes[4] != '"' && !is_comment_mark(line.bytes[4]);
 }
 
 /* Spreadsheets save an empty row as its separators. */
@@ -206,10 +228,25 @@ enum accrete_status layout_decide(struct layout *layout, const struct columns *c
                                   struct accrete_error *error)
 {
     if (layout->comment.failed) return error_no_memory(error);
+    const struct opening opening = {line, cells, sample};
+    layout->kind = LAYOUT_UNKNOWN;
+    if (layout->banner.kind != BANNER_NONE) return decide_by_banner(layout, columns, &opening, error);
     if (is_empty_row(line)) return ACCRETE_OK;
+    if (announces_separator(line)) {
+        layout->announced = line.bytes[4];
+        return ACCRETE_OK;
+    }
     TRY(foreign_check_line(line, error));
-    layout->kind = is_json(line) ? LAYOUT_JSON : LAYOUT_TABLE;
+    if (is_json(line)) {
+        layout->kind = LAYOUT_JSON;
+        layout->settled = true;
+        return ACCRETE_OK;
+    }
+    const enum preamble preamble =
+        layout->announced ? PREAMBLE_NONE : preamble_judge(line, sample, columns, cells);
+    layout->is_doubtful = preamble == PREAMBLE_DOUBTFUL;
+    if (preamble != PREAMBLE_NONE) return ACCRETE_OK;
+    layout->kind = LAYOUT_TABLE;
     layout->settled = true;
-    if (layout->kind == LAYOUT_JSON) return ACCRETE_OK;
-    return decide_table(layout, columns, &(struct opening){line, cells, sample}, error);
+    return decide_table(layout, columns, &opening, error);
 }

@@ -50,6 +50,23 @@ static enum outcome yield_fault(struct reader *reader, struct input_item *item)
     return OUTCOME_ITEM;
 }
 
+static enum outcome yield_doubtful(struct reader *reader, struct accrete_text line, struct input_item *item)
+{
+    error_format(&reader->fault, "%s could be %s", quote(line).text,
+                 opens_as_comment(line)
+                     ? "a comment or an edge; put a space after the mark of a comment, or else "
+                       "quote the id or add a header"
+                     : "a title or an edge, and does not go with the lines below; if it is a "
+                       "title, put '# ' before it");
+    return yield_fault(reader, item);
+}
+
+static const char *width_source(const struct layout *layout)
+{
+    if (layout->banner.kind != BANNER_NONE) return "this format";
+    return layout->header.length ? "the header" : "the first line";
+}
+
 static enum accrete_status row_to_event(struct reader *reader, struct accrete_text line,
                                         struct accrete_event *event)
 {
@@ -57,14 +74,14 @@ static enum accrete_status row_to_event(struct reader *reader, struct accrete_te
     const struct cells *row = &reader->cells;
     if (row->count > layout->width) {
         return error_set(&reader->fault, ACCRETE_BAD_INPUT, "%s has %zu columns, but %s has %zu",
-                         quote(line).text, row->count,
-                         layout->header.length ? "the header" : "the first line", layout->width);
+                         quote(line).text, row->count, width_source(layout), layout->width);
     }
     struct accrete_text fields[FIELD_COUNT];
     for (enum field field = FIELD_OP; field < FIELD_COUNT; field++) {
         const size_t position = layout->positions[field];
         fields[field] = position < row->count ? row->text[position] : (struct accrete_text){"", 0};
     }
+    if (banner_removes(&layout->banner, row)) fields[FIELD_OP] = OP_NAMES[ACCRETE_REMOVE_EDGE];
     const enum accrete_status status = fields_to_event(fields, reader->time_unit_ns, event, &reader->fault);
     if (status != ACCRETE_OK && row->count == 1)
         error_format(&reader->fault, "%s: %s has only one column", reader->fault.message, quote(line).text);
@@ -111,6 +128,7 @@ static enum accrete_status read_row(struct reader *reader, struct accrete_text l
         for (; result == CELLS_OK && end < reader->cells.end; end = find_newline(&reader->stream, end + 1))
             reader->line++;
     }
+    layout->banner.entries_due--;
     if (result != CELLS_OK) {
         /* Only this line is given up, so that a stray quote does not swallow the good ones after it. */
         *outcome = yield_unsplit(reader, result, item);
@@ -140,11 +158,12 @@ static enum accrete_status read_whole_line(struct reader *reader, const char *en
     const struct accrete_text line = line_between(window.bytes, end);
     const bool has_data =
         line.length > 0 && !line_is_comment(line, layout->dialect, layout->header.length > 0);
-    if (!layout->settled && has_data) {
+    if (line.length > 0 && !(has_data && layout->settled)) {
         const struct cursor sample = {.next = end, .end = window.bytes + window.length};
-        TRY(layout_decide(layout, &reader->columns, line, sample, &reader->cells, error));
-    } else if (!layout->settled && line.length > 0) {
-        layout_note_comment(layout, line);
+        layout->is_doubtful = false;
+        TRY(has_data ? layout_decide(layout, &reader->columns, line, sample, &reader->cells, error)
+                     : layout_note_comment(layout, line, sample, &reader->cells, error));
+        if (layout->is_doubtful) *outcome = yield_doubtful(reader, line, item);
     }
     /* The header is skipped wherever it stands, since files that were joined together repeat it. */
     if (has_data && layout->kind == LAYOUT_TABLE && !text_equal(line, buffer_text(&layout->header)))
@@ -190,11 +209,18 @@ static enum accrete_status check_paths_were_found(struct reader *reader, struct 
     for (enum field field = FIELD_OP; field < FIELD_COUNT && reader->layout.kind == LAYOUT_JSON; field++) {
         if (!columns->mapped[field] || columns->names[field].length == 0 || reader->json.found[field])
             continue;
-        reader->line = 0;
         return error_set(error, ACCRETE_BAD_INPUT, "no event has %s, which --columns names as %s",
                          quote(columns->names[field]).text, FIELD_NAMES[field].bytes);
     }
     return ACCRETE_OK;
+}
+
+static enum accrete_status check_end(struct reader *reader, struct accrete_error *error)
+{
+    enum accrete_status status = check_paths_were_found(reader, error);
+    if (status == ACCRETE_OK) status = banner_check_end(&reader->layout.banner, error);
+    if (status != ACCRETE_OK) reader->line = 0;
+    return status;
 }
 
 enum accrete_status reader_next(struct reader *reader, int timeout_ms, struct trace_entry *entry,
@@ -205,7 +231,7 @@ enum accrete_status reader_next(struct reader *reader, int timeout_ms, struct tr
         entry->line = reader->line;
         if (reader->stream.ended && reader->stream.start == reader->stream.end) {
             entry->step = TRACE_END;
-            return check_paths_were_found(reader, error);
+            return check_end(reader, error);
         }
         enum outcome outcome = OUTCOME_NOTHING;
         TRY(read_line(reader, &entry->item, &outcome, error));

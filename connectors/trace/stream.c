@@ -1,4 +1,4 @@
-/* Reading and inflating. zlib's gzread would block on a live pipe until its buffer was full. */
+/* Reading and unpacking. zlib's gzread would block on a live pipe until its buffer was full. */
 #include "trace/stream.h"
 
 #include "support/error.h"
@@ -10,8 +10,9 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zstd_errors.h>
 
-enum { CHUNK = 128 << 10, GZIP_FIRST_BYTE = 0x1f, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+enum { CHUNK = 128 << 10, GZIP_FIRST_BYTE = 0x1f, GZIP_WINDOW_BITS = 16 + MAX_WBITS, ZSTD_MAGIC_BYTES = 4 };
 
 enum accrete_status stream_open(struct stream *stream, const char *path, struct accrete_error *error)
 {
@@ -36,8 +37,27 @@ void stream_close(struct stream *stream)
 {
     if (stream->descriptor >= 0) close(stream->descriptor);
     inflateEnd(&stream->zlib);
+    ZSTD_freeDStream(stream->zstd);
     free(stream->bytes);
     free(stream->raw);
+}
+
+static bool agrees_with(const unsigned char *bytes, size_t length, const char *magic)
+{
+    return memcmp(bytes, magic, length < ZSTD_MAGIC_BYTES ? length : ZSTD_MAGIC_BYTES) == 0;
+}
+
+/* Both of zstd's openings start as text may, so a slow pipe can leave the question open for a while. The
+ * second is the frame that pzstd puts first. */
+static void recognise(struct stream *stream, size_t length, bool is_all)
+{
+    const bool like_zstd =
+        agrees_with(stream->raw, length, "\x28\xb5\x2f\xfd") || agrees_with(stream->raw, length, "P*M\x18");
+    if (like_zstd && length >= ZSTD_MAGIC_BYTES) {
+        stream->coding = STREAM_ZSTD;
+    } else if (!like_zstd || is_all) {
+        stream->coding = length > 0 && stream->raw[0] == GZIP_FIRST_BYTE ? STREAM_GZIP : STREAM_PLAIN;
+    }
 }
 
 static enum accrete_status read_raw(struct stream *stream, int timeout_ms, bool *waiting,
@@ -45,19 +65,22 @@ static enum accrete_status read_raw(struct stream *stream, int timeout_ms, bool 
 {
     struct pollfd source = {.fd = stream->descriptor, .events = POLLIN};
     const int ready = poll(&source, 1, timeout_ms);
-    const ssize_t length = ready > 0 ? read(stream->descriptor, stream->raw, CHUNK) : -1;
+    const size_t held = stream->coding == STREAM_UNREAD ? stream->raw_total : 0;
+    const ssize_t length = ready > 0 ? read(stream->descriptor, stream->raw + held, CHUNK - held) : -1;
     if (length < 0) {
         *waiting = ready == 0 || errno == EINTR || errno == EAGAIN;
         return *waiting ? ACCRETE_OK : error_set(error, ACCRETE_FAILED, "cannot read: %s", strerror(errno));
     }
-    if (length == 0 && stream->in_member)
-        return error_set(error, ACCRETE_BAD_INPUT, "the gzip stream is cut off: the file is truncated");
-    stream->ended = length == 0;
-    if (stream->coding == STREAM_UNREAD && length > 0)
-        stream->coding = stream->raw[0] == GZIP_FIRST_BYTE ? STREAM_GZIP : STREAM_PLAIN;
-    stream->zlib.next_in = stream->raw;
-    stream->zlib.avail_in = (uInt)length;
+    if (length == 0 && stream->in_member) {
+        return error_set(error, ACCRETE_BAD_INPUT, "the %s stream is cut off: the file is truncated",
+                         stream->coding == STREAM_GZIP ? "gzip" : "zstd");
+    }
+    const size_t at_hand = held + (size_t)length;
+    stream->ended = at_hand == 0;
     stream->raw_total += (uint64_t)length;
+    if (stream->coding == STREAM_UNREAD) recognise(stream, at_hand, length == 0);
+    stream->zlib.next_in = stream->raw;
+    stream->zlib.avail_in = stream->coding == STREAM_UNREAD ? 0 : (uInt)at_hand;
     return ACCRETE_OK;
 }
 
@@ -84,6 +107,30 @@ static enum accrete_status inflate_some(struct stream *stream, size_t *length, s
     return ACCRETE_OK;
 }
 
+static enum accrete_status unpack_zstd(struct stream *stream, size_t *length, struct accrete_error *error)
+{
+    if (stream->zstd == NULL) stream->zstd = ZSTD_createDStream();
+    if (stream->zstd == NULL) return error_no_memory(error);
+    ZSTD_inBuffer in = {stream->zlib.next_in, stream->zlib.avail_in, 0};
+    ZSTD_outBuffer out = {stream->bytes + stream->end, CHUNK, 0};
+    const size_t result = ZSTD_decompressStream(stream->zstd, &out, &in);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) return error_no_memory(error);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge) {
+        return error_set(error, ACCRETE_BAD_INPUT,
+                         "the zstd window is over the limit of 128 MiB; pipe it in: zstd -dc --long=31 FILE "
+                         "| accrete replay -");
+    }
+    if (ZSTD_isError(result))
+        return error_set(error, ACCRETE_BAD_INPUT, "the zstd stream is damaged: %s",
+                         ZSTD_getErrorName(result));
+    stream->zlib.next_in += in.pos;
+    stream->zlib.avail_in -= (uInt)in.pos;
+    stream->in_member = result != 0;
+    stream->has_output = stream->in_member && out.pos == out.size;
+    *length = out.pos;
+    return ACCRETE_OK;
+}
+
 enum accrete_status stream_fill(struct stream *stream, int timeout_ms, bool *waiting,
                                 struct accrete_error *error)
 {
@@ -96,6 +143,8 @@ enum accrete_status stream_fill(struct stream *stream, int timeout_ms, bool *wai
     size_t length = 0;
     if (stream->coding == STREAM_GZIP) {
         TRY(inflate_some(stream, &length, error));
+    } else if (stream->coding == STREAM_ZSTD) {
+        TRY(unpack_zstd(stream, &length, error));
     } else {
         length = stream->zlib.avail_in;
         memcpy(stream->bytes + stream->end, stream->raw, length);

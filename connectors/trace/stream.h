@@ -1,10 +1,11 @@
-/* A sliding window on the bytes of a file or pipe, which are inflated if they are gzipped. */
+/* A sliding window on the bytes of a file or pipe, which are unpacked if they are gzip or zstd. */
 #ifndef ACCRETE_TRACE_STREAM_H
 #define ACCRETE_TRACE_STREAM_H
 
 #include "codec/input.h"
 
 #include <zlib.h>
+#include <zstd.h>
 
 struct stream {
     char *bytes;
@@ -13,11 +14,12 @@ struct stream {
 
     int descriptor;
     bool regular;
-    enum { STREAM_UNREAD, STREAM_PLAIN, STREAM_GZIP } coding;
+    enum { STREAM_UNREAD, STREAM_PLAIN, STREAM_GZIP, STREAM_ZSTD } coding;
     unsigned char *raw;
-    z_stream zlib;   /* Its input fields track `raw` for plain files too. */
-    bool in_member;  /* A gzip member has begun and not ended. */
-    bool has_output; /* zlib may hold bytes that did not fit. */
+    z_stream zlib; /* Its input fields track `raw` whatever the coding. */
+    ZSTD_DStream *zstd;
+    bool in_member;  /* A gzip member or zstd frame has begun and not ended. */
+    bool has_output; /* The library may hold bytes that did not fit. */
     uint64_t size, raw_total, window_total;
 };
 

@@ -1,4 +1,4 @@
-/* Reading a trace: an edge list, CSV or JSON Lines, plain or gzipped, from a file or a pipe. */
+/* Reading a trace: an edge list, CSV or JSON Lines, plain, gzip or zstd, from a file or a pipe. */
 #ifndef ACCRETE_TRACE_TRACE_H
 #define ACCRETE_TRACE_TRACE_H
 
@@ -25,7 +25,7 @@ enum accrete_status trace_open(const char *path, const struct input_options *opt
 void trace_close(struct trace *trace);
 
 /* Yield the next item, waiting at most `timeout_ms` for a pipe. A bad line is an item with a fault. The
- * call fails, naming the file and the line, if reading cannot go on: an I/O error, a cut-off gzip stream,
+ * call fails, naming the file and the line, if reading cannot go on: an I/O error, a cut-off archive,
  * or columns that cannot be told apart. */
 enum accrete_status trace_next(struct trace *trace, int timeout_ms, struct trace_entry *entry,
                                struct accrete_error *error);

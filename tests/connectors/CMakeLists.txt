@@ -1,3 +1,3 @@
 foreach(name values records changes traces streams)
-  accrete_test(connectors_${name} SOURCES test_${name}.c transcript.c LIBRARIES accrete_trace z)
+  accrete_test(connectors_${name} SOURCES test_${name}.c transcript.c LIBRARIES accrete_trace z zstd)
 endforeach()

@@ -1,8 +1,9 @@
-/* Where a trace's bytes come from: gzip, live pipes, and input larger than the reader's window. */
+/* Where a trace's bytes come from: gzip, zstd, live pipes, and input larger than the reader's window. */
 #include "transcript.h"
 
 #include <unistd.h>
 #include <zlib.h>
+#include <zstd.h>
 
 static void append_gzipped(struct buffer *out, struct accrete_text text)
 {
@@ -35,6 +36,34 @@ static void gzip_members_are_joined_and_damage_is_an_error(void **state)
     buffer_free(&file);
 }
 
+static void append_zstd(struct buffer *out, struct accrete_text text)
+{
+    const size_t room = ZSTD_compressBound(text.length);
+    assert_true(buffer_reserve(out, room));
+    out->length += ZSTD_compress(out->bytes + out->length, room, text.bytes, text.length, 1);
+}
+
+static void zstd_frames_are_joined_and_damage_is_an_error(void **state)
+{
+    (void)state;
+    const struct reading plain = {0};
+    struct buffer file = {0};
+    buffer_append(&file, "P*M\x18\1\0\0\0x", 9);
+    append_zstd(&file, text_of("1 2\n3 4"));
+    const size_t first = file.length;
+    append_zstd(&file, text_of("4\n5 6"));
+    assert_matches(transcribe_file(buffer_text(&file), plain), "1>2 | 3>44 | 5>6");
+    for (size_t length = first + 1; length < file.length; length++)
+        assert_matches(transcribe_file((struct accrete_text){file.bytes, length}, plain),
+                       "1>2 | ...truncated");
+    file.bytes[first] ^= 0x40;
+    assert_matches(transcribe_file(buffer_text(&file), plain), "1>2 | FAILED ...zstd stream is damaged...");
+    assert_matches(transcribe_file(BYTES("\x28\xb5\x2f\xfd\0\xa0\0\0\0"), plain), "FAILED ...--long=31...");
+    assert_matches(transcribe_file(BYTES("( )"), plain), "(>)");
+    assert_matches(transcribe_file(BYTES("P*"), plain), "!...'P*' has only one column");
+    buffer_free(&file);
+}
+
 static void rows_may_straddle_any_read(void **state)
 {
     (void)state;
@@ -45,6 +74,9 @@ static void rows_may_straddle_any_read(void **state)
     append_repeated(&expected, "a\nb>cd | e>fg | ", 150000);
     expected.bytes[expected.length - 3] = '\0';
     assert_true(strcmp(transcribe_file(buffer_text(&file), (struct reading){0}), expected.bytes) == 0);
+    assert_true(strcmp(transcribe_file(buffer_text(&zipped), (struct reading){0}), expected.bytes) == 0);
+    buffer_clear(&zipped);
+    append_zstd(&zipped, buffer_text(&file));
     assert_true(strcmp(transcribe_file(buffer_text(&zipped), (struct reading){0}), expected.bytes) == 0);
     buffer_free(&file);
     buffer_free(&zipped);
@@ -69,9 +101,9 @@ static void a_line_over_a_limit_is_one_fault(void **state)
     expect_long("a b\nc", " ", INPUT_LINE_MAX - 1, "d\ne f", "1:a>b | 2:!...limit of 1 MiB | 3:e>f");
     expect_long("", "xyz", INPUT_LINE_MAX, "\na b\n", "1:!the line is over the limit of 1 MiB | 2:a>b");
     expect_long("a b\n", "xyz", INPUT_LINE_MAX, "", "1:a>b | 2:!the line is over the limit of 1 MiB");
-    expect_long("a,b\n", "x,", 5000, "\nc,d", "1:a>b | 2:!...limit of 4096 columns | 3:c>d");
-    expect_long("a,b\n\"c,d\n", "\n", 2 * (size_t)INPUT_LINE_MAX, "e,f",
-                "1:a>b | 2:!...never closed... | 2097155:e>f");
+    expect_long("1,2\n", "x,", 5000, "\nc,d", "1:1>2 | 2:!...limit of 4096 columns | 3:c>d");
+    expect_long("1,2\n\"c,d\n", "\n", 2 * (size_t)INPUT_LINE_MAX, "e,f",
+                "1:1>2 | 2:!...never closed... | 2097155:e>f");
 }
 
 /* Write to the pipe, and see what the trace then yields without waiting. */
@@ -115,6 +147,23 @@ static void a_pipe_yields_each_line_as_it_comes(void **state)
     trace_close(trace);
 }
 
+static void zstd_is_recognised_on_a_slow_pipe(void **state)
+{
+    (void)state;
+    int end = -1;
+    struct buffer file = {0};
+    append_zstd(&file, text_of("a b\n"));
+    struct trace *trace = open_piped(false, &end);
+    for (size_t i = 0; i < file.length; i++) {
+        assert_int_equal(write(end, &file.bytes[i], 1), 1);
+        assert_matches(feed(trace, end, ""), i + 1 < file.length ? "waiting" : "a>b");
+    }
+    close(end);
+    assert_matches(feed(trace, end, ""), "end");
+    trace_close(trace);
+    buffer_free(&file);
+}
+
 static void a_sorted_pipe_waits_for_its_end(void **state)
 {
     (void)state;
@@ -144,6 +193,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gzip_members_are_joined_and_damage_is_an_error),
+        cmocka_unit_test(zstd_frames_are_joined_and_damage_is_an_error),
+        cmocka_unit_test(zstd_is_recognised_on_a_slow_pipe),
         cmocka_unit_test(rows_may_straddle_any_read),
         cmocka_unit_test(a_line_over_a_limit_is_one_fault),
         cmocka_unit_test(a_pipe_yields_each_line_as_it_comes),

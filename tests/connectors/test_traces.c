@@ -28,7 +28,7 @@ static void edge_lists_are_read_however_they_are_spaced(void **state)
     expect("7,007\n9007199254740993, 18446744073709551615\n",
            "7>007 | 9007199254740993>18446744073709551615");
     expect("u v\nv w\n", "u>v | v>w");
-    expect("node1,node2\nnode2,node3\n", "node1>node2 | node2>node3");
+    expect_with("src,dst", "node1,node2\nnode2,node3\n", "node1>node2 | node2>node3");
     expect("[::1] [::2]\n", "[::1]>[::2]");
     expect("{0A},{0B}\n", "{0A}>{0B}");
 }
@@ -55,8 +55,6 @@ static void ambiguous_columns_are_refused_before_any_event(void **state)
     expect("# c\n6,2,4,1289241911.7\n", "FAILED ...:2: ...4 columns...--columns src,dst,-,time...");
     expect("1 2 {'weight':1,'x':2}\n", "FAILED ...not a time...--columns src,dst ...");
     expect("add_edge 1 2\n", "FAILED ...--columns op,src,dst...");
-    expect("% sym positive\n1 2 1\n", "FAILED ...KONECT...--columns src,dst,weight...");
-    expect("% bip unweighted\n1 1\n", "FAILED ...bipartite...");
 }
 
 static void headers_name_the_columns(void **state)
@@ -81,10 +79,93 @@ static void a_header_never_becomes_an_edge(void **state)
     expect("user,item\n1,2\n", "FAILED ...'user,item' looks like a header...--columns src=NAME,dst=NAME...");
     expect("payer_id,payee_id\nann,bob\n", "FAILED ...looks like a header...");
     expect("payer,payee,time\nann,bob,1\n", "FAILED ...looks like a header...");
-    expect("payer,payee,amount\nann,bob,1\n", "FAILED ...'amount'...header");
+    expect("payer,payee,amount\nann,bob,1\n", "FAILED ...'payer,payee,amount' could be a header...");
     expect("source,from,to\na,b,c\n", "FAILED ...both 'source' and 'from'...");
     expect_with("src,dst", "user item\n1 2\n3 4\n", "FAILED ...looks like a header...");
     expect_with("dst,src", "source,target\na,b\n", "b>a");
+}
+
+static void a_first_row_of_words_in_csv_needs_columns(void **state)
+{
+    (void)state;
+    expect("payer,payee\nann,bob\n", "FAILED ...'payer,payee'...src=NAME,dst=NAME...--columns src,dst ...");
+    expect("Käufer;Ökonom\nann;bob\n", "FAILED ...a header or an edge...");
+    expect("user1,user2\n", "FAILED ...a header or an edge...");
+    expect_with("src=payer,dst=payee", "payer,payee\nann,bob\n", "ann>bob");
+    expect_with("src,dst", "ann,bob\nbob,cy\n", "ann>bob | bob>cy");
+    expect("ann bob\nbob\tcy\n", "ann>bob | bob>cy");
+    expect("ann,bob,1700000000\n", "ann>bob@1700000000");
+    expect("a@x.org,b@x.org\n", "a@x.org>b@x.org");
+    expect("#src,dst\nann,bob\n#src,dst\nbob,cy\n", "ann>bob | bob>cy");
+}
+
+static void a_title_never_becomes_an_edge(void **state)
+{
+    (void)state;
+    expect_lines("May payments\nExported 2024-06-01\n\nsrc,dst\na,b\n", "5:a>b");
+    expect("Report,,,\n,,,\nDetails,,,Values\nsrc,dst,time,weight\na,b,1,2\n", "a>b@1*2");
+    expect("Payments, May\nsource\ttarget\na\tb\n", "a>b");
+    expect_with("src=payer,dst=payee", "May payments\npayer;payee\na;b\n", "a>b");
+    expect_with("dst,src", "May payments\nsrc,dst\na,b\n", "b>a");
+    expect("sep=|\nsrc|dst\na,b|c\n", "a,b>c");
+    expect("// exported 2019-05-13\n{\"src\":1,\"dst\":2}\n", "1>2");
+
+    /* What could be an edge is never dropped in silence. */
+    expect("Payments, May\nsrc,dst\na,b\n", "!'Payments, May' could be a title or an edge... | a>b");
+    expect("Karate club\nsource target\n1 2\n", "!'Karate club'... | 1>2");
+    expect("1 2\nsrc,dst\na,b\n", "!'1 2'... | a>b");
+    expect("tick,,,5\nop,src,dst,time\n,a,b\n", "!'tick,,,5'... | a>b");
+    expect("My friends\n1,2\n", "!'My friends'... | 1>2");
+    expect("My friends\n{\"src\":1,\"dst\":2}\n", "!'My friends'... | 1>2");
+    expect_with("src,dst", "go to\nfrom to\n", "go>to | from>to");
+}
+
+static void a_row_is_not_lost_as_a_comment(void **state)
+{
+    (void)state;
+    expect("#DIV/0!,2,1700000000\n2,3,1700000001\n", "!...a comment or an edge... | 2>3@1700000001");
+    expect("1,2\n#N/A,3\n# note, this\n\"#x\",4\n", "1>2 | !'#N/A,3'... | #x>4");
+    expect("#payer,payee\n1,2\n", "1>2");
+    expect("#made by a, b\nsrc,dst\n1,2\n", "1>2");
+    expect("1\t2\n#3\t4\n", "1>2");
+}
+
+static void a_decimal_comma_is_named(void **state)
+{
+    (void)state;
+    expect("src;dst;weight\na;b;2,5\n", "!weight '2,5' has a comma...");
+}
+
+#define MATRIX "%%MatrixMarket matrix coordinate "
+
+static void matrix_market_files_are_read(void **state)
+{
+    (void)state;
+    expect_lines(MATRIX "pattern symmetric\r\n% c\r\n3 3 2\r\n2 1\r\n3 2\r\n", "4:2>1 | 5:3>2");
+    expect(MATRIX "REAL general\n 3  3  2\n1 2 2.5e-1\n2 3 -1\n", "1>2*0.25 | !...negative...");
+    expect_with("weight=-", MATRIX "real general\n3 3 1\n2 3 -1\n", "2>3");
+    expect(MATRIX "pattern general\n3 3 0\n", "");
+    expect(MATRIX "pattern general\n3 3 3\n1 2\n", "1>2 | FAILED ...fewer entries...by 2");
+    expect(MATRIX "pattern general\n3 3 0\n1 2\n", "1>2 | FAILED ...more entries...by 1");
+    expect(MATRIX "pattern general\n1 2\n", "FAILED ...size line...");
+    expect(MATRIX "pattern general\n2 3 1\n1 2\n", "FAILED ...bipartite...");
+    expect_with("src,dst", MATRIX "pattern general\n2 3 1\n1 2\n", "1>2");
+    expect(MATRIX "complex general\n1 1 0\n", "FAILED ...real, integer or pattern...");
+    expect("%%MatrixMarket matrix array real general\n1 1\n5\n", "FAILED ...coordinate form...");
+}
+
+static void konect_files_are_read(void **state)
+{
+    (void)state;
+    expect("% sym unweighted\n% 2 3 3\n1 2\n2 3 \n", "1>2 | 2>3");
+    expect("% asym positive \n1\t2\t3\t9\n2 3 2\n", "1>2@9*3 | 2>3*2");
+    expect("% sym dynamic\n1 2 +1 5\n1 2 -1 6\n", "1>2@5 | -1>2@6");
+    expect_with("src,dst,-,time", "% sym dynamic\n1 2 +1 5\n1 2 -1 6\n", "1>2@5 | -1>2@6");
+    expect("% sym posweighted\n1 2 -1\n", "!...negative...");
+    expect("% asym signed\n1 2 -1\n", "FAILED ...signs or ratings...--columns weight=-...");
+    expect_with("weight=-", "% asym signed\n1 2 -1 7\n", "1>2@7");
+    expect_with("time=ts", "% sym positive\n1 2\n", "FAILED ...no names...");
+    expect("% bip unweighted\n1 1\n", "FAILED ...bipartite...");
 }
 
 static void the_columns_option_overrides(void **state)
@@ -116,7 +197,8 @@ static void bad_lines_keep_their_place(void **state)
     (void)state;
     expect_lines("a b\n\nc\nd e f\ng\xff h\ni j\n",
                  "1:a>b | 3:!...only one column | 4:!'d e f' has 3 columns... | 5:!...UTF-8... | 6:i>j");
-    expect_lines("Payments\nsrc,dst,time\na,b,1\n", "1:!...only one column | 3:a>b@1");
+    expect_lines("Payments\na b\n", "1:!...only one column | 2:a>b");
+    expect_lines("Payments\nsrc,dst,time\na,b,1\n", "3:a>b@1");
     expect_lines("{\"src\":1,\"dst\":2}\n{\"src\":\n\nnull\n[{\"src\":3,\"dst\":4},{}]",
                  "1:1>2 | 2:!bad JSON... | 4:!expected a JSON object... | 5:3>4 | 5:!...src...");
     assert_matches(transcribe_file(BYTES("a b\nc\0d e\n"), (struct reading){0}), "a>b | !...NUL...");
@@ -125,8 +207,6 @@ static void bad_lines_keep_their_place(void **state)
 static void other_formats_are_named(void **state)
 {
     (void)state;
-    expect("%%MatrixMarket matrix coordinate pattern general\n3 3 1\n1 2\n", "FAILED ...MatrixMarket...");
-    expect("\x28\xb5\x2f\xfd\x04", "FAILED ...zstd -dc...");
     expect("Creator \"someone\"\ngraph\n[\n", "FAILED ...GML...");
     expect("[\n {\"src\":1,\"dst\":2}\n]\n", "FAILED ...jq -c '.[]'");
     expect("# c\r1 2\r3 4\r", "FAILED ...carriage return...");
@@ -153,6 +233,12 @@ int main(void)
         cmocka_unit_test(ambiguous_columns_are_refused_before_any_event),
         cmocka_unit_test(headers_name_the_columns),
         cmocka_unit_test(a_header_never_becomes_an_edge),
+        cmocka_unit_test(a_first_row_of_words_in_csv_needs_columns),
+        cmocka_unit_test(a_title_never_becomes_an_edge),
+        cmocka_unit_test(a_row_is_not_lost_as_a_comment),
+        cmocka_unit_test(a_decimal_comma_is_named),
+        cmocka_unit_test(matrix_market_files_are_read),
+        cmocka_unit_test(konect_files_are_read),
         cmocka_unit_test(the_columns_option_overrides),
         cmocka_unit_test(quoting_follows_rfc_4180),
         cmocka_unit_test(bad_lines_keep_their_place),
