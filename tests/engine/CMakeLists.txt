@@ -1,0 +1,12 @@
+file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.c)
+add_library(engine_harness STATIC ${harness_sources})
+target_link_libraries(engine_harness PUBLIC accrete_engine PkgConfig::CMOCKA)
+
+file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
+add_custom_target(engine_tests)
+foreach(source ${test_sources})
+  get_filename_component(name ${source} NAME_WE)
+  string(REGEX REPLACE "^test_" "engine_" name ${name})
+  accrete_test(${name} SOURCES ${source} LIBRARIES engine_harness)
+  add_dependencies(engine_tests ${name})
+endforeach()
