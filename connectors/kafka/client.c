@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_TRY_MS = 200, LONGEST_TRY_MS = 1600, SCRAM_FIXED_IN = 0x02060100 };
+enum { FIRST_TRY_MS = 200, LONGEST_TRY_MS = 1600, RETRY_MS = 10, SCRAM_FIXED_IN = 0x02060100 };
 
 static const struct kafka_setting common_settings[] = {
     {"client.id", "accrete", false},
@@ -54,6 +54,8 @@ static void on_log(const rd_kafka_t *handle, int level, const char *facility, co
     (void)level;
     /* Producers and consumers get the same properties, and each would warn of those meant for the other. */
     if (strcmp(facility, "CONFWARN") == 0) return;
+    /* A new cluster answers this to its first producer, which simply asks again. */
+    if (strstr(text, rd_kafka_err2str(RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS))) return;
     const struct kafka_client *client = rd_kafka_opaque(handle);
     kafka_log(client->context, "kafka: %s", text);
 }
@@ -191,4 +193,23 @@ void kafka_client_close(struct kafka_client *client)
     rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     sem_destroy(&client->arrivals);
     client->handle = NULL;
+}
+
+bool kafka_client_retries(struct kafka_client *client, rd_kafka_resp_err_t code, int64_t deadline_ms)
+{
+    switch (code) {
+    case RD_KAFKA_RESP_ERR__TRANSPORT:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+    case RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE:
+    case RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION:
+    case RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS:
+    case RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE:
+    case RD_KAFKA_RESP_ERR_NOT_COORDINATOR:
+    case RD_KAFKA_RESP_ERR_UNSTABLE_OFFSET_COMMIT:
+        rd_kafka_poll(client->handle, RETRY_MS);
+        return kafka_now_ms() < deadline_ms;
+    default:
+        return false;
+    }
 }

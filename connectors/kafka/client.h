@@ -33,6 +33,9 @@ enum accrete_status kafka_client_open(struct kafka_client *client, const struct 
 /* Its topics and lanes must be closed first. A zeroed client counts as closed. */
 void kafka_client_close(struct kafka_client *client);
 
+/* After a failed request: pause and return true if the cause may pass and there is time for another try. */
+bool kafka_client_retries(struct kafka_client *client, rd_kafka_resp_err_t code, int64_t deadline_ms);
+
 /* How long a request may take. */
 int kafka_timeout_ms(const struct kafka_context *context);
 

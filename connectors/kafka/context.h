@@ -8,7 +8,7 @@
 
 struct kafka_context {
     const struct kafka_options *options;
-    const atomic_bool *stop;       /* Once set, the job winds up. */
+    const atomic_bool *stop;       /* Once set, the job winds up, which waits for the brokers. */
     void (*log)(const char *line); /* Warnings, librdkafka's too. Called from any thread. */
 };
 

@@ -12,11 +12,12 @@
 #define MARK_PREFIX "accrete-1"
 
 enum {
-    FIRST_REACH =
-        16, /* Offsets to look back, past markers and aborted records; it grows until a mark shows. */
+    /* Offsets to look back, past markers and aborted records. The reach grows until a mark shows. */
+    FIRST_REACH = 16,
     REACH_GROWTH = 16,
     STRAY_RECORDS = 1000, /* This many with no mark, and the topic is taken to be somebody else's. */
     POLL_MS = 20,
+    GLANCE_MS = 300,
 };
 
 /* What the end of a topic shows. */
@@ -117,20 +118,29 @@ static enum accrete_status read_tail(struct kafka_client *consumer, const char *
     return status;
 }
 
-static enum accrete_status read_group(struct kafka_client *consumer, struct kafka_mark *mark,
-                                      struct accrete_error *error)
+static rd_kafka_resp_err_t fetch_group(struct kafka_client *consumer, int timeout_ms, struct kafka_mark *mark)
 {
-    const struct kafka_options *options = consumer->context->options;
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(list, options->input_topic, 0);
-    rd_kafka_resp_err_t code =
-        rd_kafka_committed(consumer->handle, list, kafka_timeout_ms(consumer->context));
+    rd_kafka_topic_partition_list_add(list, consumer->context->options->input_topic, 0);
+    rd_kafka_resp_err_t code = rd_kafka_committed(consumer->handle, list, timeout_ms);
     if (!code) code = list->elems[0].err;
     if (!code) parse(list->elems[0].metadata, list->elems[0].metadata_size, mark);
     rd_kafka_topic_partition_list_destroy(list);
-    if (!code) return ACCRETE_OK;
-    return error_set(error, ACCRETE_FAILED, "cannot read the offsets of group %s: %s",
-                     quote(text_of(options->group)).text, rd_kafka_err2str(code));
+    return code;
+}
+
+static enum accrete_status read_group(struct kafka_client *consumer, struct kafka_mark *mark,
+                                      struct accrete_error *error)
+{
+    const int timeout_ms = kafka_timeout_ms(consumer->context);
+    const int64_t deadline_ms = kafka_now_ms() + timeout_ms;
+    for (;;) {
+        const rd_kafka_resp_err_t code = fetch_group(consumer, timeout_ms, mark);
+        if (!code) return ACCRETE_OK;
+        if (!kafka_client_retries(consumer, code, deadline_ms))
+            return error_set(error, ACCRETE_FAILED, "cannot read the offsets of group %s: %s",
+                             quote(text_of(consumer->context->options->group)).text, rd_kafka_err2str(code));
+    }
 }
 
 static enum accrete_status check(struct kafka_mark mark, struct kafka_mark stored, const char *topic,
@@ -172,16 +182,12 @@ static enum accrete_status find_changes(const struct tail *output, struct kafka_
                      quote(text_of(topic)).text);
 }
 
-enum accrete_status kafka_mark_find(struct kafka_client *consumer, struct kafka_mark stored,
-                                    int64_t output_end, struct kafka_mark *published,
-                                    struct accrete_error *error)
+static enum accrete_status judge(struct kafka_client *consumer, const struct tail *output,
+                                 struct kafka_mark group, struct kafka_mark stored,
+                                 struct kafka_mark *published, struct accrete_error *error)
 {
     const struct kafka_options *options = consumer->context->options;
-    struct tail output;
-    struct kafka_mark group = {0};
-    TRY(read_tail(consumer, options->output_topic, output_end, &output, error));
-    if (stored.commit > 0 || output.trimmed) TRY(read_group(consumer, &group, error));
-    TRY(find_changes(&output, group, stored, options->output_topic, published, error));
+    TRY(find_changes(output, group, stored, options->output_topic, published, error));
     if (stored.commit == 0) return ACCRETE_OK;
 
     /* Later commits may have had dead letters and no changes. */
@@ -193,4 +199,34 @@ enum accrete_status kafka_mark_find(struct kafka_client *consumer, struct kafka_
     if (published->identity) TRY(check(latest.mark, stored, options->output_topic, error));
     if (latest.mark.commit > published->commit) published->commit = latest.mark.commit;
     return ACCRETE_OK;
+}
+
+/* A new store on an untouched topic has nothing to learn from the group. */
+static bool needs_group(const struct tail *output, struct kafka_mark stored)
+{
+    return stored.commit > 0 || output->trimmed;
+}
+
+enum accrete_status kafka_mark_screen(struct kafka_client *consumer, struct kafka_mark stored,
+                                      struct kafka_mark *published, struct accrete_error *error)
+{
+    struct tail output;
+    struct kafka_mark group = {0};
+    *published = stored;
+    TRY(read_tail(consumer, consumer->context->options->output_topic, 0, &output, error));
+    /* A dead producer's open transaction hides the group's offsets until that producer is fenced. */
+    const bool hidden = needs_group(&output, stored) && fetch_group(consumer, GLANCE_MS, &group);
+    if (hidden && output.records == 0) return ACCRETE_OK;
+    return judge(consumer, &output, group, stored, published, error);
+}
+
+enum accrete_status kafka_mark_find(struct kafka_client *consumer, struct kafka_mark stored,
+                                    int64_t output_end, struct kafka_mark *published,
+                                    struct accrete_error *error)
+{
+    struct tail output;
+    struct kafka_mark group = {0};
+    TRY(read_tail(consumer, consumer->context->options->output_topic, output_end, &output, error));
+    if (needs_group(&output, stored)) TRY(read_group(consumer, &group, error));
+    return judge(consumer, &output, group, stored, published, error);
 }

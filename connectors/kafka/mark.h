@@ -26,12 +26,14 @@ struct kafka_mark kafka_mark_of(uint64_t identity, uint64_t commit, uint64_t seq
                                 struct accrete_text position);
 struct kafka_mark_text kafka_mark_format(struct kafka_mark mark);
 
-/* Find how much of the store whose last commit is `stored` has been published, and refuse an output topic
- * that this store cannot continue. In *published, `seq` is that of the last change in the output topic and
- * `commit` the last whose dead letters are known to be out.
- *
- * The answer is final only if earlier producers have been fenced, and `output_end` is the end of the output
- * partition as seen afterwards, open transactions included. Pass 0 for a first look. */
+/* Refuse an output topic that the store whose last commit is `stored` plainly cannot continue. This needs
+ * no fencing, and so may miss what an open transaction hides. *published is then an estimate. */
+enum accrete_status kafka_mark_screen(struct kafka_client *consumer, struct kafka_mark stored,
+                                      struct kafka_mark *published, struct accrete_error *error);
+
+/* The final verdict, once earlier producers have been fenced. `output_end` is the end of the output partition
+ * as seen after that, open transactions included. In *published, `seq` is that of the last change in the
+ * output topic, and `commit` the last whose dead letters are known to be out. */
 enum accrete_status kafka_mark_find(struct kafka_client *consumer, struct kafka_mark stored,
                                     int64_t output_end, struct kafka_mark *published,
                                     struct accrete_error *error);

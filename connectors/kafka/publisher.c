@@ -9,8 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    SLICE_MS = 500,       /* Calls that can be resumed wait this long, so that a signal is noticed. */
-    STOP_GRACE_MS = 5000, /* How long a stop waits for brokers that do not answer. */
+    SLICE_MS = 500, /* Calls that can be resumed wait this long at a time. */
     QUEUE_WAIT_MS = 1,
     DEAD_LETTER_BYTES = 900000, /* Leaves room for the headers within Kafka's usual limit of 1 MB. */
 };
@@ -75,18 +74,10 @@ static enum accrete_status settle(struct kafka_publisher *publisher, rd_kafka_er
     return status;
 }
 
-static bool may_wait(struct kafka_publisher *publisher)
-{
-    if (is_overdue(publisher)) return false;
-    if (!atomic_load(publisher->client.context->stop)) return true;
-    if (publisher->give_up_ms == 0) publisher->give_up_ms = kafka_now_ms() + STOP_GRACE_MS;
-    return kafka_now_ms() < publisher->give_up_ms;
-}
-
 /* True, with the result destroyed, if the call that gave it is to be made again. */
 static bool resumes(struct kafka_publisher *publisher, rd_kafka_error_t *result)
 {
-    if (!result || !rd_kafka_error_is_retriable(result) || !may_wait(publisher)) return false;
+    if (!result || !rd_kafka_error_is_retriable(result) || is_overdue(publisher)) return false;
     rd_kafka_error_destroy(result);
     return true;
 }
@@ -152,7 +143,7 @@ static enum accrete_status produce(struct kafka_publisher *publisher, const stru
             RD_KAFKA_V_PARTITION(KAFKA_OUTPUT_PARTITION), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
             RD_KAFKA_V_VALUE((void *)value.bytes, value.length), RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_END);
         if (!code) return ACCRETE_OK;
-        if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL || !may_wait(publisher)) {
+        if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL || is_overdue(publisher)) {
             if (headers) rd_kafka_headers_destroy(headers);
             return fail(publisher, code, rd_kafka_err2str(code), error);
         }
@@ -248,9 +239,9 @@ enum accrete_status kafka_publisher_add_offsets(struct kafka_publisher *publishe
 
 enum accrete_status kafka_publisher_commit(struct kafka_publisher *publisher, struct accrete_error *error)
 {
-    /* The commit would flush by itself, but it must not be given a timeout, and so cannot be interrupted. */
+    /* The commit would flush by itself, but it must not be given a timeout, and this wait needs one. */
     while (rd_kafka_flush(publisher->client.handle, SLICE_MS)) {
-        if (!may_wait(publisher))
+        if (is_overdue(publisher))
             return fail(publisher, RD_KAFKA_RESP_ERR__TIMED_OUT, "the brokers did not answer", error);
     }
     return settle(publisher, rd_kafka_commit_transaction(publisher->client.handle, -1), error);

@@ -13,8 +13,7 @@ struct kafka_publisher {
     struct buffer encoded;
     int64_t timeout_ms; /* Of a transaction. */
     int64_t began_ms;
-    int64_t give_up_ms; /* Set once the program has been told to stop. */
-    bool hopeless;      /* The failure is one that a new publisher would meet too, or must not undo. */
+    bool hopeless; /* The failure is one that a new publisher would meet too, or must not undo. */
 };
 
 /* Create missing topics, fence every earlier publisher to the output topic, and settle its transaction. */

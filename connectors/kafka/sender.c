@@ -13,7 +13,6 @@ enum {
     POLL_INTERVAL = 4096,  /* Records between looks at the delivery reports. */
     QUEUE_WAIT_MS = 1,
     FLUSH_SLICE_MS = 200,
-    STOP_GRACE_MS = 5000,
 };
 
 /* The events that wait to go to one partition as one record. */
@@ -32,7 +31,6 @@ struct kafka_sender {
     struct buffer key, value;
     struct pending *pending; /* By partition. */
     uint64_t records;
-    int64_t give_up_ms; /* Set once the program has been told to stop. */
 };
 
 static const struct kafka_setting settings[] = {
@@ -86,10 +84,7 @@ static enum accrete_status check_deliveries(struct kafka_sender *sender, int wai
     if (sender->client.undelivered)
         return kafka_topic_error(&sender->topic, "send to", rd_kafka_err2str(sender->client.undelivered),
                                  error);
-    if (!atomic_load(sender->client.context->stop)) return ACCRETE_OK;
-    if (sender->give_up_ms == 0) sender->give_up_ms = kafka_now_ms() + STOP_GRACE_MS;
-    if (kafka_now_ms() < sender->give_up_ms) return ACCRETE_OK;
-    return kafka_topic_error(&sender->topic, "send to", "stopped with records unacknowledged", error);
+    return ACCRETE_OK;
 }
 
 static enum accrete_status produce(struct kafka_sender *sender, int32_t partition, struct accrete_text key,

@@ -67,16 +67,30 @@ static enum accrete_status republish(struct kafka_sink *sink, struct kafka_mark 
     return kafka_publisher_commit(publisher, error);
 }
 
+static enum accrete_status check_history(const struct kafka_sink *sink, struct kafka_mark published,
+                                         struct accrete_error *error)
+{
+    const uint64_t dropped = accrete_store_state(sink->store).dropped;
+    if (published.seq >= dropped) return ACCRETE_OK;
+    return error_set(error, ACCRETE_BAD_INPUT,
+                     "output topic %s lacks changes %" PRIu64 " to %" PRIu64
+                     ", which the store no longer keeps (see --history). Give the topic that it last "
+                     "published to, or start a new --store",
+                     quote(text_of(sink->context->options->output_topic)).text, published.seq + 1, dropped);
+}
+
 static enum accrete_status take_over(struct kafka_sink *sink, struct kafka_client *consumer,
                                      struct kafka_mark *published, struct accrete_error *error)
 {
     /* Look before fencing, so that a start with the wrong store does not stop the right one. */
     TRY(kafka_consumer_open(consumer, sink->context, sink->context->options->group, error));
-    TRY(kafka_mark_find(consumer, stored_mark(sink), 0, published, error));
+    TRY(kafka_mark_screen(consumer, stored_mark(sink), published, error));
+    TRY(check_history(sink, *published, error));
     TRY(kafka_publisher_open(&sink->publisher, sink->context, error));
     struct kafka_span span;
     TRY(kafka_topic_span(&sink->publisher.output, KAFKA_OUTPUT_PARTITION, &span, error));
-    return kafka_mark_find(consumer, stored_mark(sink), span.end, published, error);
+    TRY(kafka_mark_find(consumer, stored_mark(sink), span.end, published, error));
+    return check_history(sink, *published, error);
 }
 
 enum accrete_status kafka_sink_start(struct kafka_sink *sink, struct accrete_error *error)

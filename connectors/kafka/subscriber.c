@@ -27,8 +27,7 @@ static enum accrete_status start(struct subscription *subscription, const struct
                             error));
     TRY(kafka_topic_span(&subscription->topic, KAFKA_OUTPUT_PARTITION, &span, error));
     if (span.first > 0)
-        kafka_log(context,
-                  "the oldest changes of topic %s have been removed; `accrete export changes` has them",
+        kafka_log(context, "the oldest changes of topic %s have been removed",
                   quote(text_of(subscription->topic.name)).text);
     return kafka_lane_open(&subscription->lane, &subscription->topic, KAFKA_OUTPUT_PARTITION, span.first,
                            error);

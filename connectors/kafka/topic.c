@@ -3,7 +3,7 @@
 
 #include "support/buffer.h"
 
-enum { RETRY_MS = 10, BROKER_DEFAULT = -1 };
+enum { BROKER_DEFAULT = -1 };
 
 rd_kafka_resp_err_t kafka_topic_refresh(struct kafka_topic *topic, int timeout_ms)
 {
@@ -17,18 +17,6 @@ rd_kafka_resp_err_t kafka_topic_refresh(struct kafka_topic *topic, int timeout_m
     return code;
 }
 
-/* Pause and return true if the failure may pass and there is time for another try. */
-static bool worth_retrying(const struct kafka_topic *topic, rd_kafka_resp_err_t code, int64_t deadline_ms)
-{
-    const bool passing = code == RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE ||
-                         code == RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION ||
-                         code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
-                         code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION || code == RD_KAFKA_RESP_ERR__TRANSPORT;
-    if (!passing || kafka_now_ms() >= deadline_ms) return false;
-    rd_kafka_poll(topic->client->handle, RETRY_MS);
-    return true;
-}
-
 static enum accrete_status look_up(struct kafka_topic *topic, bool may_be_missing,
                                    struct accrete_error *error)
 {
@@ -37,7 +25,7 @@ static enum accrete_status look_up(struct kafka_topic *topic, bool may_be_missin
     for (;;) {
         const rd_kafka_resp_err_t code = kafka_topic_refresh(topic, timeout_ms);
         if (!code || (may_be_missing && code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)) return ACCRETE_OK;
-        if (!worth_retrying(topic, code, deadline_ms))
+        if (!kafka_client_retries(topic->client, code, deadline_ms))
             return kafka_topic_error(topic, "look up", rd_kafka_err2str(code), error);
     }
 }
@@ -132,7 +120,7 @@ enum accrete_status kafka_topic_span(const struct kafka_topic *topic, int32_t pa
         const rd_kafka_resp_err_t code = rd_kafka_query_watermark_offsets(
             topic->client->handle, topic->name, partition, &span->first, &span->end, timeout_ms);
         if (!code) return ACCRETE_OK;
-        if (!worth_retrying(topic, code, deadline_ms))
+        if (!kafka_client_retries(topic->client, code, deadline_ms))
             return kafka_topic_error(topic, "find the end of", rd_kafka_err2str(code), error);
     }
 }

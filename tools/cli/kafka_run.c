@@ -2,18 +2,22 @@
 #include "commands.h"
 #include "kafka/service.h"
 #include "kafka_setup.h"
+#include "progress.h"
 #include "state.h"
 #include "support/error.h"
 
 static enum accrete_status run(struct state *state, const struct options *options,
                                struct accrete_error *error)
 {
-    const struct kafka_context context = kafka_setup(options);
+    struct kafka_context context;
+    TRY(kafka_setup(options, "any stored changes are safe, and the next start publishes them", &context,
+                    error));
     TRY(state_open(state, options, ACCRETE_WRITE, error));
     TRY(state_load(state, options, error));
     struct progress progress = progress_start(state->engine, false);
     const struct pipeline pipeline = {.engine = state->engine,
                                       .store = state->store,
+                                      .max_memory_bytes = (uint64_t)options->max_memory_bytes,
                                       .report = progress_report,
                                       .report_context = &progress};
     uint64_t rejected = 0;

@@ -3,12 +3,13 @@
 #include "kafka/sender.h"
 #include "kafka_setup.h"
 #include "pace.h"
+#include "progress.h"
 #include "support/error.h"
 #include "trace/trace.h"
 
 #include <inttypes.h>
 
-enum { PATIENCE_MS = 100, SKIPS_SHOWN = 10, REPORT_EVENTS = 4096 };
+enum { PATIENCE_MS = 100, REPORT_EVENTS = 4096 };
 
 struct sending {
     const struct options *options;
@@ -42,8 +43,7 @@ static enum accrete_status refuse(struct sending *sending, uint64_t line, const 
                          "%s:%" PRIu64 ": %s (the %" PRIu64
                          " events before it were sent; --skip-bad passes over bad lines)",
                          sending->name, line, cause, sending->sent);
-    if (++sending->skipped <= SKIPS_SHOWN) note("%s:%" PRIu64 ": skipped: %s", sending->name, line, cause);
-    if (sending->skipped == SKIPS_SHOWN + 1) note("further bad lines are only counted");
+    note_skipped(++sending->skipped, sending->name, line, cause, "");
     return ACCRETE_OK;
 }
 
@@ -81,7 +81,7 @@ static enum accrete_status run(struct sending *sending, struct accrete_error *er
     const struct options *options = sending->options;
     /* First, so that a wrong path leaves no topic behind. */
     TRY(trace_open(options->operand, &options->input, options->sort, &sending->trace, error));
-    sending->context = kafka_setup(options);
+    TRY(kafka_setup(options, "the last events may not have reached the brokers", &sending->context, error));
     TRY(kafka_sender_open(&sending->context, &sending->sender, error));
     sending->progress = progress_start(NULL, false);
     const enum accrete_status status = send_all(sending, error);
@@ -96,9 +96,8 @@ static enum accrete_status run(struct sending *sending, struct accrete_error *er
 
 enum accrete_status command_send(const struct options *options, struct accrete_error *error)
 {
-    struct sending sending = {.options = options,
-                              .name = strcmp(options->operand, "-") == 0 ? "stdin" : options->operand,
-                              .pace.speed = options->speed};
+    struct sending sending = {
+        .options = options, .name = options_trace_name(options), .pace.speed = options->speed};
     const enum accrete_status status = run(&sending, error);
     kafka_sender_close(sending.sender);
     if (sending.trace != NULL) trace_close(sending.trace);

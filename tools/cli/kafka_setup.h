@@ -4,18 +4,10 @@
 
 #include "kafka/context.h"
 #include "options.h"
-#include "progress.h"
-#include "stop.h"
 
-static inline void kafka_note(const char *line)
-{
-    note("%s", line);
-}
-
-/* Logs to stderr, and stops on SIGINT and SIGTERM. */
-static inline struct kafka_context kafka_setup(const struct options *options)
-{
-    return (struct kafka_context){.options = &options->kafka, .stop = stop_on_signals(), .log = kafka_note};
-}
+/* Make a context that logs to stderr and stops on SIGINT and SIGTERM. If such a stop takes too long, the
+ * process ends with status 1, saying `consequence`, which must be a literal. */
+enum accrete_status kafka_setup(const struct options *options, const char *consequence,
+                                struct kafka_context *context, struct accrete_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include "kafka/subscriber.h"
 #include "kafka_setup.h"
 #include "output.h"
+#include "support/error.h"
 
 static enum accrete_status flush(void *context, struct accrete_error *error)
 {
@@ -12,7 +13,8 @@ static enum accrete_status flush(void *context, struct accrete_error *error)
 
 enum accrete_status command_watch(const struct options *options, struct accrete_error *error)
 {
-    const struct kafka_context context = kafka_setup(options);
+    struct kafka_context context;
+    TRY(kafka_setup(options, "the output may be cut short", &context, error));
     struct change_printer printer;
     const struct kafka_subscriber subscriber = {&printer, change_printer_print, flush};
     enum accrete_status status = change_printer_open(&printer, &options->filter, error);
