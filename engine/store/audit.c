@@ -19,8 +19,7 @@ static enum accrete_status follow(void *context, const struct accrete_change *ch
 {
     struct audit *audit = context;
     const struct names *names = &audit->engine->names;
-    if (change->seq != ++audit->seq)
-        return error_set(error, ACCRETE_CORRUPT, "change %" PRIu64 " is missing", audit->seq);
+    audit->seq = change->seq;
     for (size_t i = 0; i < change->node_count; i++) {
         const uint32_t node = names_find(names, change->nodes[i], names_hash(names, change->nodes[i]));
         if (node == 0) continue;
@@ -54,7 +53,7 @@ enum accrete_status accrete_store_verify(struct accrete_store *store, struct acc
     audit.seq = store->progress.ledger.dropped;
     for (size_t node = 0; audit.seq > 0 && node < engine->graph.nodes.count; node++)
         audit.told[node] = UNKNOWN;
-    enum accrete_status status = accrete_store_each_change(store, 0, follow, &audit, error);
+    enum accrete_status status = history_walk(store, 0, true, follow, &audit, error);
     if (status == ACCRETE_OK) status = store_explain(store->directory, compare(&audit, error), error);
     free(audit.told);
     return status;

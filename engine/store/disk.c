@@ -12,9 +12,13 @@
 #include <unistd.h>
 
 #define DATA_FILE "data.mdb"
+#define LOCK_FILE "lock.mdb"
 #define NEW_FILE "new.mdb"
 
 enum { MAP_STEP = 1 << 18, FILE_MODE = 0666, DIRECTORY_MODE = 0777 };
+
+/* LMDB's own sizes: its table of readers, and its two meta pages. */
+enum { LOCK_FILE_BYTES = 8192, DATA_FILE_BYTES_MIN = 2 * 4096 };
 
 static const char *const SHELF_NAMES[SHELF_COUNT] = {"ledger",  "heads",   "tables",
                                                      "journal", "changes", "rejects"};
@@ -27,7 +31,7 @@ enum accrete_status disk_result(struct disk *disk, int code, struct accrete_erro
     if (code == MDB_CORRUPTED || code == MDB_PAGE_NOTFOUND || code == MDB_INVALID || code == MDB_INCOMPATIBLE)
         return error_set(error, ACCRETE_CORRUPT, "%s", mdb_strerror(code));
     return error_set(error, ACCRETE_FAILED, "%s%s", mdb_strerror(code),
-                     code == ENOSPC || code == EIO || code == EFBIG
+                     code == ENOSPC || code == EDQUOT || code == EIO || code == EFBIG
                          ? "; if the disk is full, make room and run the same command again"
                          : "");
 }
@@ -57,6 +61,14 @@ static enum accrete_status measure(struct disk *disk, struct extent *extent, str
     return ACCRETE_OK;
 }
 
+/* 0 adopts the size that the writer has set. */
+static enum accrete_status resize_map(struct disk *disk, size_t bytes, struct accrete_error *error)
+{
+    const int code = mdb_env_set_mapsize(disk->env, bytes);
+    disk->unmapped = code != MDB_SUCCESS;
+    return disk_result(disk, code, error);
+}
+
 /* Leave room for `bytes` more. The file is made as long as the map beforehand, which costs no space until it
  * is written. LMDB alone may leave a healthy file shorter than its last page; this way, only damage does. */
 static enum accrete_status make_room(struct disk *disk, size_t bytes, struct accrete_error *error)
@@ -67,21 +79,21 @@ static enum accrete_status make_room(struct disk *disk, size_t bytes, struct acc
     if (size < extent.used_bytes + bytes)
         size = (extent.used_bytes + extent.used_bytes / 8 + bytes + MAP_STEP) / MAP_STEP * MAP_STEP;
     if (size > extent.file_bytes) TRY(system_result(disk, ftruncate(extent.file, (off_t)size), error));
-    return size > extent.map_bytes ? disk_result(disk, mdb_env_set_mapsize(disk->env, size), error)
-                                   : ACCRETE_OK;
+    return size > extent.map_bytes ? resize_map(disk, size, error) : ACCRETE_OK;
 }
 
 static enum accrete_status begin_reading(struct disk *disk, struct accrete_error *error)
 {
     int code = 0;
     while ((code = mdb_txn_begin(disk->env, NULL, MDB_RDONLY, &disk->txn)) == MDB_MAP_RESIZED)
-        TRY(disk_result(disk, mdb_env_set_mapsize(disk->env, 0), error));
+        TRY(resize_map(disk, 0, error));
     return disk_result(disk, code, error);
 }
 
 static enum accrete_status end_transaction(struct disk *disk, enum accrete_status status,
                                            struct accrete_error *error)
 {
+    disk_close_cursor(disk);
     MDB_txn *txn = disk->txn;
     disk->txn = NULL;
     if (status == ACCRETE_OK) return disk_result(disk, mdb_txn_commit(txn), error);
@@ -91,6 +103,7 @@ static enum accrete_status end_transaction(struct disk *disk, enum accrete_statu
 
 enum accrete_status disk_read(struct disk *disk, disk_work *work, void *context, struct accrete_error *error)
 {
+    if (disk->unmapped) return error_no_memory(error);
     if (disk->txn != NULL) return work(context, error);
     TRY(begin_reading(disk, error));
     return end_transaction(disk, work(context, error), error);
@@ -100,6 +113,7 @@ enum accrete_status disk_write(struct disk *disk, size_t bytes, disk_work *work,
                                struct accrete_error *error)
 {
     if (!disk->writable) return error_set(error, ACCRETE_FAILED, "it is open for reading only");
+    if (disk->unmapped) return error_no_memory(error);
     /* A reader that was killed would otherwise keep old pages from being reused, for ever. */
     TRY(disk_result(disk, mdb_reader_check(disk->env, NULL), error));
     for (bytes += MAP_STEP / 2;; bytes *= 4) {
@@ -211,12 +225,23 @@ static enum accrete_status find_data_file(struct disk *disk, const char *directo
     TRY(open_directory(disk, directory, error));
     struct stat file;
     if (fstatat(disk->directory, DATA_FILE, &file, 0) == 0) {
-        if (file.st_size > 0) return ACCRETE_OK;
-        return error_set(error, ACCRETE_CORRUPT, DATA_FILE " is empty");
+        if (file.st_size >= DATA_FILE_BYTES_MIN) return ACCRETE_OK;
+        return error_set(error, ACCRETE_CORRUPT, DATA_FILE " is %s",
+                         file.st_size > 0 ? "truncated" : "empty");
     }
     if (errno != ENOENT) return disk_result(disk, errno, error);
     if (!disk->writable) return error_set(error, ACCRETE_FAILED, "this folder holds no store");
     return create_data_file(disk, directory, error);
+}
+
+/* LMDB writes its lock file through a map, where a full disk is a SIGBUS. Other faults are left to it. */
+static enum accrete_status reserve_lock_file(struct disk *disk, struct accrete_error *error)
+{
+    const int file = openat(disk->directory, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
+    if (file < 0) return ACCRETE_OK;
+    const int code = fallocate(file, 0, 0, LOCK_FILE_BYTES) < 0 ? errno : MDB_SUCCESS;
+    (void)close(file);
+    return code == EOPNOTSUPP ? ACCRETE_OK : disk_result(disk, code, error);
 }
 
 enum accrete_status disk_open(struct disk *disk, const char *directory, bool writable,
@@ -224,6 +249,7 @@ enum accrete_status disk_open(struct disk *disk, const char *directory, bool wri
 {
     *disk = (struct disk){.directory = -1, .writable = writable};
     TRY(find_data_file(disk, directory, error));
+    TRY(reserve_lock_file(disk, error));
     TRY(open_environment(disk, directory, writable ? 0 : MDB_RDONLY, error));
     struct extent extent;
     TRY(measure(disk, &extent, error));
@@ -235,14 +261,21 @@ enum accrete_status disk_open(struct disk *disk, const char *directory, bool wri
     return writable ? end_transaction(disk, status, error) : status;
 }
 
+void disk_let_go(struct disk *disk)
+{
+    disk_close_cursor(disk);
+    /* An abort would also close the shelves that it opened. A reader's commit cannot fail. */
+    if (disk->txn != NULL) (void)mdb_txn_commit(disk->txn);
+    disk->txn = NULL;
+}
+
 static enum accrete_status copy_pages(struct disk *disk, int file, struct accrete_error *error)
 {
-    mdb_txn_abort(disk->txn);
-    disk->txn = NULL;
+    disk_let_go(disk);
     int code = 0;
     /* Nothing has been written yet when the copy finds that a writer has grown the map. */
     while ((code = mdb_env_copyfd2(disk->env, file, MDB_CP_COMPACT)) == MDB_MAP_RESIZED)
-        TRY(disk_result(disk, mdb_env_set_mapsize(disk->env, 0), error));
+        TRY(resize_map(disk, 0, error));
     TRY(disk_result(disk, code, error));
     return system_result(disk, fsync(file), error);
 }
@@ -271,7 +304,7 @@ enum accrete_status disk_copy(struct disk *disk, const char *destination, struct
 
 void disk_close(struct disk *disk)
 {
-    if (disk->txn != NULL) mdb_txn_abort(disk->txn);
+    disk_let_go(disk);
     if (disk->env != NULL) mdb_env_close(disk->env);
     if (disk->directory >= 0) (void)close(disk->directory);
 }

@@ -29,10 +29,12 @@ struct key {
 
 struct disk {
     MDB_env *env;
-    MDB_txn *txn; /* The open transaction. A reader keeps one for its whole life. */
+    MDB_txn *txn;       /* The open transaction. A reader keeps its first until disk_let_go. */
+    MDB_cursor *cursor; /* Left by the last seek for the next, until a write or the transaction's end. */
     MDB_dbi shelves[SHELF_COUNT];
     int directory; /* A writer holds a lock on it. */
     bool writable, map_full;
+    bool unmapped; /* The map could not be grown, which leaves LMDB without one. */
     uint32_t graph;
 };
 
@@ -40,6 +42,9 @@ struct disk {
 enum accrete_status disk_open(struct disk *disk, const char *directory, bool writable,
                               struct accrete_error *error);
 void disk_close(struct disk *disk);
+
+/* End a reader's snapshot, which keeps the writer from reusing pages. Later reads see later commits. */
+void disk_let_go(struct disk *disk);
 
 /* Write a compact copy of an environment that was opened for reading, which is of no use afterwards. */
 enum accrete_status disk_copy(struct disk *disk, const char *destination, struct accrete_error *error);
@@ -62,6 +67,7 @@ struct found {
 /* The first value at or after `key`. */
 enum accrete_status disk_seek(struct disk *disk, enum shelf shelf, struct key key, struct found *found,
                               struct accrete_error *error);
+void disk_close_cursor(struct disk *disk);
 enum accrete_status disk_put(struct disk *disk, enum shelf shelf, struct key key, struct accrete_text value,
                              struct accrete_error *error);
 

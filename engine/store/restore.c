@@ -94,6 +94,48 @@ static bool read_edge(struct accrete *engine, uint32_t slot, struct cursor *in)
     return true;
 }
 
+/* Slot 0 stands in for a node that is out of range. */
+static struct edge peek_ends(const struct graph *graph, struct accrete_text row)
+{
+    if (row.length == 0) return (struct edge){0};
+    struct cursor in = cursor_over(row);
+    const uint64_t low = cursor_number(&in);
+    const uint64_t high = cursor_number(&in);
+    return low < high && high < graph->nodes.count ? (struct edge){(uint32_t)low, (uint32_t)high}
+                                                   : (struct edge){0};
+}
+
+static void fetch_rows(const struct accrete *engine, uint32_t node)
+{
+    prefetch(&engine->graph.nodes.items[node]);
+    prefetch(&engine->graph.is_hub.items[node]);
+    prefetch(&engine->partition.seats.items[node]);
+}
+
+static void fetch_list(const struct accrete *engine, uint32_t node, uint32_t other)
+{
+    const struct adjacency *links = graph_links(&engine->graph, node);
+    prefetch(&engine->partition.groups.items[partition_group_of(&engine->partition, node)]);
+    if (links->degree == 0) return;
+    adjacency_prefetch(links);
+    prefetch(links->neighbours + links->degree);
+    prefetch(adjacency_edges(links) + links->degree);
+    if (adjacency_is_indexed(links)) adjacency_prefetch_entry(links, other);
+}
+
+/* A node's rows lead to its list, so they are fetched a stage earlier. */
+void restore_fetch_edges(const struct accrete *engine, const struct accrete_text *rows, size_t count)
+{
+    enum { LISTS_AHEAD = 6, ROWS_AHEAD = 2 * LISTS_AHEAD };
+    if (count <= ROWS_AHEAD) return;
+    const struct edge far = peek_ends(&engine->graph, rows[ROWS_AHEAD]);
+    fetch_rows(engine, far.low);
+    fetch_rows(engine, far.high);
+    const struct edge near = peek_ends(&engine->graph, rows[LISTS_AHEAD]);
+    fetch_list(engine, near.low, near.high);
+    fetch_list(engine, near.high, near.low);
+}
+
 static bool read_part(struct accrete *engine, uint32_t slot, struct cursor *in)
 {
     const uint64_t edge = cursor_number(in);

@@ -54,6 +54,8 @@ enum { NODE_PINNED = 1, NODE_TIMED = 2 };
 void restore_begin(struct accrete *engine, const struct head *head);
 enum accrete_status restore_row(struct accrete *engine, const struct head *head, enum table table,
                                 uint32_t slot, struct accrete_text value, struct accrete_error *error);
+/* Start reading the memory that some of the `count` edge rows from `rows` on will need. */
+void restore_fetch_edges(const struct accrete *engine, const struct accrete_text *rows, size_t count);
 enum accrete_status restore_table_end(struct accrete *engine, const struct head *head, enum table table,
                                       struct accrete_error *error);
 enum accrete_status restore_finish(struct accrete *engine, struct accrete_error *error);

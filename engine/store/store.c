@@ -24,26 +24,35 @@ bool store_parse_head(struct accrete_store *store)
     return !in.failed;
 }
 
-static enum accrete_status read_state(void *context, struct accrete_error *error)
+enum accrete_status store_read_ledger(struct accrete_store *store, struct ledger *ledger,
+                                      struct accrete_error *error)
 {
-    struct accrete_store *store = context;
     uint64_t number = 0;
-    TRY(disk_get_blob(&store->disk, SHELF_LEDGER, &number, &store->scratch, error));
-    struct ledger *ledger = &store->progress.ledger;
-    struct cursor in = cursor_over(buffer_text(&store->scratch));
+    TRY(disk_get_blob(&store->disk, SHELF_LEDGER, &number, &store->blob, error));
+    struct cursor in = cursor_over(buffer_text(&store->blob));
     ledger->commit = cursor_number(&in);
-    ledger->released = store->released = cursor_number(&in);
+    ledger->released = cursor_number(&in);
     ledger->folded = cursor_number(&in);
     ledger->dropped = cursor_number(&in);
     ledger->table_bytes = cursor_number(&in);
     ledger->journal_bytes = cursor_number(&in);
     ledger->history_bytes = cursor_number(&in);
+    if (!in.failed || store->blob.length == 0) return ACCRETE_OK;
+    return error_set(error, ACCRETE_CORRUPT, "its ledger cannot be read");
+}
+
+static enum accrete_status read_state(void *context, struct accrete_error *error)
+{
+    struct accrete_store *store = context;
+    struct ledger *ledger = &store->progress.ledger;
+    TRY(store_read_ledger(store, ledger, error));
+    store->released = ledger->released;
     store->progress.littered = ledger->commit > 0;
 
-    number = ledger->commit;
+    uint64_t number = ledger->commit;
     TRY(disk_get_blob(&store->disk, SHELF_HEADS, &number, &store->head_bytes, error));
-    if (store->scratch.length + store->head_bytes.length == 0) return ACCRETE_OK;
-    if (in.failed || number != ledger->commit || !store_parse_head(store))
+    if (ledger->commit == 0 && store->head_bytes.length == 0) return ACCRETE_OK;
+    if (number != ledger->commit || !store_parse_head(store))
         return error_set(error, ACCRETE_CORRUPT, "its last commit cannot be read");
     return ACCRETE_OK;
 }
@@ -101,13 +110,22 @@ static enum accrete_status load_rows(struct accrete *engine, void *context, stru
 {
     struct accrete_store *store = context;
     const struct ledger *ledger = &store->progress.ledger;
-    return tables_load(&store->disk, &store->slice, ledger->folded + 1, ledger->commit, &store->head, engine,
-                       error);
+    uint64_t bytes = 0;
+    TRY(tables_load(&store->disk, &store->slice, ledger->folded + 1, ledger->commit, &store->head, engine,
+                    &bytes, error));
+    /* Checksums cannot show that a value is missing, and older rows would stand in for its own. */
+    if (bytes == ledger->table_bytes + ledger->journal_bytes) return ACCRETE_OK;
+    return error_set(error, ACCRETE_CORRUPT, "some of its rows are missing");
 }
 
 static enum accrete_status load_guarded(void *context, struct accrete_error *error)
 {
     const struct loading *loading = context;
+    struct ledger now;
+    TRY(store_read_ledger(loading->store, &now, error));
+    if (memcmp(&now, &loading->store->progress.ledger, sizeof now) != 0)
+        return error_set(error, ACCRETE_FAILED,
+                         "it was written to after its changes were read; open it again");
     return engine_guard(loading->engine, load_rows, loading->store, error);
 }
 
@@ -134,49 +152,30 @@ enum accrete_status accrete_store_load(struct accrete_store *store, const struct
     return store_explain(store->directory, status, error);
 }
 
-struct blob_search {
+struct rejects_search {
     struct accrete_store *store;
-    enum shelf shelf;
-    uint64_t number;
+    uint64_t commit;
 };
 
-static enum accrete_status read_blob(void *context, struct accrete_error *error)
+static enum accrete_status read_rejects(void *context, struct accrete_error *error)
 {
-    struct blob_search *search = context;
-    return disk_get_blob(&search->store->disk, search->shelf, &search->number, &search->store->scratch,
+    struct rejects_search *search = context;
+    return disk_get_blob(&search->store->disk, SHELF_REJECTS, &search->commit, &search->store->scratch,
                          error);
-}
-
-/* Copy the blob after search->number into `scratch`, so that no transaction is held while it is visited. */
-static enum accrete_status next_blob(struct blob_search *search, struct accrete_error *error)
-{
-    buffer_clear(&search->store->scratch);
-    if (++search->number == 0) return ACCRETE_OK;
-    return store_explain(search->store->directory, disk_read(&search->store->disk, read_blob, search, error),
-                         error);
-}
-
-enum accrete_status accrete_store_each_change(struct accrete_store *store, uint64_t after_seq,
-                                              accrete_change_visitor *visit, void *context,
-                                              struct accrete_error *error)
-{
-    for (struct blob_search search = {store, SHELF_CHANGES, after_seq};;) {
-        TRY(next_blob(&search, error));
-        if (store->scratch.length == 0) return ACCRETE_OK;
-        TRY(change_log_read(buffer_text(&store->scratch), after_seq, visit, context, error));
-    }
 }
 
 enum accrete_status accrete_store_each_rejects(struct accrete_store *store, uint64_t after_commit,
                                                accrete_rejects_visitor *visit, void *context,
                                                struct accrete_error *error)
 {
-    const uint64_t after = after_commit > store->released ? after_commit : store->released;
-    for (struct blob_search search = {store, SHELF_REJECTS, after};;) {
-        TRY(next_blob(&search, error));
-        if (store->scratch.length == 0) return ACCRETE_OK;
-        TRY(visit(context, search.number, buffer_text(&store->scratch), error));
+    const uint64_t last = store->progress.ledger.commit;
+    struct rejects_search search = {store, after_commit > store->released ? after_commit : store->released};
+    while (search.commit++ < last) {
+        TRY(store_explain(store->directory, disk_read(&store->disk, read_rejects, &search, error), error));
+        if (store->scratch.length == 0 || search.commit > last) break;
+        TRY(visit(context, search.commit, buffer_text(&store->scratch), error));
     }
+    return ACCRETE_OK;
 }
 
 enum accrete_status accrete_store_backup(const char *directory, const char *destination,

@@ -36,6 +36,14 @@ struct accrete_store {
 enum accrete_status store_explain(const char *directory, enum accrete_status status,
                                   struct accrete_error *error);
 
+/* Inside a transaction. All zero if nothing was written yet. */
+enum accrete_status store_read_ledger(struct accrete_store *store, struct ledger *ledger,
+                                      struct accrete_error *error);
+
+/* accrete_store_each_change, but a reader may keep its snapshot. That suits a visitor that never waits. */
+enum accrete_status history_walk(struct accrete_store *store, uint64_t after_seq, bool keep_snapshot,
+                                 accrete_change_visitor *visit, void *context, struct accrete_error *error);
+
 /* Set `head` and `position` from `head_bytes`. False if those cannot be read. */
 bool store_parse_head(struct accrete_store *store);
 

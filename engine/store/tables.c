@@ -81,7 +81,8 @@ static enum accrete_status read_journal(struct disk *disk, struct slice *slice, 
 }
 
 enum accrete_status tables_load(struct disk *disk, struct slice *slice, uint64_t first, uint64_t last,
-                                const struct head *head, struct accrete *engine, struct accrete_error *error)
+                                const struct head *head, struct accrete *engine, uint64_t *bytes,
+                                struct accrete_error *error)
 {
     restore_begin(engine, head);
     for (enum table table = 0; table < TABLE_COUNT; table++) {
@@ -90,9 +91,11 @@ enum accrete_status tables_load(struct disk *disk, struct slice *slice, uint64_t
             struct reading reading;
             TRY(read_journal(disk, slice, &(struct merge){first, last, table, start}, &reading, error));
             TRY(read_run(disk, 0, &reading, error));
+            *bytes += reading.bytes;
             for (uint64_t slot = start; slot < reading.to && slot <= highest; slot++) {
-                const struct accrete_text row = slice->rows[slot % SLICE_SLOTS];
-                if (row.length > 0) TRY(restore_row(engine, head, table, (uint32_t)slot, row, error));
+                const struct accrete_text *row = &slice->rows[slot % SLICE_SLOTS];
+                if (table == TABLE_EDGES) restore_fetch_edges(engine, row, reading.to - slot);
+                if (row->length > 0) TRY(restore_row(engine, head, table, (uint32_t)slot, *row, error));
             }
         }
         TRY(restore_table_end(engine, head, table, error));

@@ -28,9 +28,11 @@ struct slice {
 enum accrete_status tables_write_run(struct disk *disk, uint64_t commit, enum table table,
                                      struct accrete_text run, struct accrete_error *error);
 
-/* Load the tables and the commits from `first` to `last` into an empty engine, inside engine_guard. */
+/* Load the tables and the commits from `first` to `last` into an empty engine, inside engine_guard. Adds
+ * the bytes that it read to *bytes. */
 enum accrete_status tables_load(struct disk *disk, struct slice *slice, uint64_t first, uint64_t last,
-                                const struct head *head, struct accrete *engine, struct accrete_error *error);
+                                const struct head *head, struct accrete *engine, uint64_t *bytes,
+                                struct accrete_error *error);
 
 /* Fold one slice and step the merge on; it is done when its table is TABLE_COUNT. Adds the bytes that it
  * read from the journal to *folded, and updates *table_bytes. */

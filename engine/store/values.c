@@ -7,6 +7,9 @@
 
 enum { KEY_BYTES = 20, CHECKSUM_BYTES = 8 };
 
+/* The longest value is a row with the longest id. A damaged length must not be followed off the map. */
+enum { STORED_BYTES_MAX = ACCRETE_ID_MAX + 2 * VARINT_MAX + CHECKSUM_BYTES };
+
 struct key_bytes {
     char bytes[KEY_BYTES];
 };
@@ -30,11 +33,12 @@ static enum accrete_status decode(const struct disk *disk, MDB_val key, MDB_val 
                                   struct accrete_error *error)
 {
     uint64_t stored = 0;
-    if (value.mv_size >= CHECKSUM_BYTES) {
+    const bool plausible = value.mv_size >= CHECKSUM_BYTES && value.mv_size <= STORED_BYTES_MAX;
+    if (plausible) {
         found->value = (struct accrete_text){value.mv_data, value.mv_size - CHECKSUM_BYTES};
         memcpy(&stored, found->value.bytes + found->value.length, sizeof stored);
     }
-    if (key.mv_size != KEY_BYTES || stored != checksum(key.mv_data, found->value))
+    if (!plausible || key.mv_size != KEY_BYTES || stored != checksum(key.mv_data, found->value))
         return error_set(error, ACCRETE_CORRUPT, "a stored value does not match its checksum");
     uint32_t graph = 0;
     uint64_t numbers[2];
@@ -45,6 +49,19 @@ static enum accrete_status decode(const struct disk *disk, MDB_val key, MDB_val 
     return ACCRETE_OK;
 }
 
+void disk_close_cursor(struct disk *disk)
+{
+    if (disk->cursor != NULL) mdb_cursor_close(disk->cursor);
+    disk->cursor = NULL;
+}
+
+static enum accrete_status open_cursor(struct disk *disk, enum shelf shelf, struct accrete_error *error)
+{
+    if (disk->cursor != NULL && mdb_cursor_dbi(disk->cursor) == disk->shelves[shelf]) return ACCRETE_OK;
+    disk_close_cursor(disk);
+    return disk_result(disk, mdb_cursor_open(disk->txn, disk->shelves[shelf], &disk->cursor), error);
+}
+
 enum accrete_status disk_seek(struct disk *disk, enum shelf shelf, struct key key, struct found *found,
                               struct accrete_error *error)
 {
@@ -52,13 +69,14 @@ enum accrete_status disk_seek(struct disk *disk, enum shelf shelf, struct key ke
     struct key_bytes encoded = encode_key(disk, key);
     MDB_val at = {KEY_BYTES, encoded.bytes};
     MDB_val value = {0};
-    MDB_cursor *cursor = NULL;
-    TRY(disk_result(disk, mdb_cursor_open(disk->txn, disk->shelves[shelf], &cursor), error));
-    const int code = mdb_cursor_get(cursor, &at, &value, MDB_SET_RANGE);
-    mdb_cursor_close(cursor);
+    TRY(open_cursor(disk, shelf, error));
+    const int code = mdb_cursor_get(disk->cursor, &at, &value, MDB_SET_RANGE);
     if (code == MDB_NOTFOUND) return ACCRETE_OK;
     TRY(disk_result(disk, code, error));
-    return decode(disk, at, value, found, error);
+    TRY(decode(disk, at, value, found, error));
+    /* Otherwise a damaged index could send a walk through the keys round in circles. */
+    if (memcmp(at.mv_data, encoded.bytes, KEY_BYTES) >= 0) return ACCRETE_OK;
+    return error_set(error, ACCRETE_CORRUPT, "its keys are out of order");
 }
 
 enum accrete_status disk_put(struct disk *disk, enum shelf shelf, struct key key, struct accrete_text value,
@@ -68,6 +86,7 @@ enum accrete_status disk_put(struct disk *disk, enum shelf shelf, struct key key
     const uint64_t sum = checksum(encoded.bytes, value);
     MDB_val at = {KEY_BYTES, encoded.bytes};
     MDB_val room = {value.length + CHECKSUM_BYTES, NULL};
+    disk_close_cursor(disk);
     TRY(disk_result(disk, mdb_put(disk->txn, disk->shelves[shelf], &at, &room, MDB_RESERVE), error));
     memcpy(room.mv_data, value.bytes, value.length);
     memcpy((char *)room.mv_data + value.length, &sum, sizeof sum);
@@ -79,17 +98,16 @@ enum accrete_status disk_delete(struct disk *disk, enum shelf shelf, struct key 
 {
     struct key_bytes from = encode_key(disk, first);
     const struct key_bytes to = encode_key(disk, end);
-    MDB_cursor *cursor = NULL;
-    TRY(disk_result(disk, mdb_cursor_open(disk->txn, disk->shelves[shelf], &cursor), error));
+    TRY(open_cursor(disk, shelf, error));
     int code = MDB_SUCCESS;
     for (; code == MDB_SUCCESS && *budget > 0; --*budget) {
         MDB_val at = {KEY_BYTES, from.bytes};
-        code = mdb_cursor_get(cursor, &at, NULL, MDB_SET_RANGE);
+        code = mdb_cursor_get(disk->cursor, &at, NULL, MDB_SET_RANGE);
         if (code != MDB_SUCCESS || at.mv_size != KEY_BYTES || memcmp(at.mv_data, to.bytes, KEY_BYTES) >= 0)
             break;
-        code = mdb_cursor_del(cursor, 0);
+        code = mdb_cursor_del(disk->cursor, 0);
     }
-    mdb_cursor_close(cursor);
+    disk_close_cursor(disk);
     return disk_result(disk, code == MDB_NOTFOUND ? MDB_SUCCESS : code, error);
 }
 
