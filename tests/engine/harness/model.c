@@ -41,11 +41,16 @@ static struct contribution *find(const struct model *model, int src, int dst)
     return NULL;
 }
 
+static bool linked(const struct model *model, int a, int b)
+{
+    return find(model, a, b) != NULL || find(model, b, a) != NULL;
+}
+
 static void drop(struct model *model, struct contribution *part)
 {
     const int src = part->src, dst = part->dst;
     *part = model->contributions[--model->contribution_count];
-    if (find(model, src, dst) == NULL && find(model, dst, src) == NULL)
+    if (!linked(model, src, dst))
         model->nodes[src].sampled_us = model->nodes[dst].sampled_us = model->clock_us;
 }
 
@@ -111,7 +116,7 @@ static void apply_add_edge(struct model *model, struct step step, struct contrib
     struct model_node *dst = meet(model, step.dst, edge.time_us);
     src->sampled_us = dst->sampled_us = model->clock_us;
     struct contribution *known = find(model, edge.src, edge.dst);
-    if (known == NULL && find(model, edge.dst, edge.src) == NULL) {
+    if (!linked(model, edge.src, edge.dst)) {
         src->gained++;
         dst->gained++;
     }
