@@ -35,6 +35,8 @@ foreach(part engine proto connectors/codec connectors/trace connectors/pipeline 
   add_subdirectory(${part})
 endforeach()
 
-enable_testing()
-add_subdirectory(tests)
-add_subdirectory(tests/fuzz)
+if(ACCRETE_TESTS OR ACCRETE_FUZZ)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(tests/fuzz)
+endif()

@@ -85,7 +85,7 @@ enum { STAGE = 4, RING = 4 * STAGE };
 
 struct feed {
     const struct accrete_event *events;
-    size_t count;
+    size_t count, waiting_max;
     size_t *applied;
     struct endpoint ring[RING][2];
 };
@@ -150,14 +150,22 @@ static enum accrete_status feed_events(struct accrete *engine, void *context, st
         ends[1].node = op_has_dst(event->op) ? names_find(&engine->names, event->dst, ends[1].hash) : 0;
         TRY(engine_step(engine, event, ends[0], ends[1], error));
         *feed->applied = at + 1;
+        if (accrete_waiting_bytes(engine) > feed->waiting_max) break;
     }
     return ACCRETE_OK;
+}
+
+enum accrete_status accrete_apply_some(struct accrete *engine, const struct accrete_event *events,
+                                       size_t count, size_t waiting_max, size_t *applied,
+                                       struct accrete_error *error)
+{
+    *applied = 0;
+    struct feed feed = {.events = events, .count = count, .waiting_max = waiting_max, .applied = applied};
+    return engine_guard(engine, feed_events, &feed, error);
 }
 
 enum accrete_status accrete_apply(struct accrete *engine, const struct accrete_event *events, size_t count,
                                   size_t *applied, struct accrete_error *error)
 {
-    *applied = 0;
-    struct feed feed = {.events = events, .count = count, .applied = applied};
-    return engine_guard(engine, feed_events, &feed, error);
+    return accrete_apply_some(engine, events, count, SIZE_MAX, applied, error);
 }

@@ -178,6 +178,15 @@ static void finish_event(struct accrete *engine)
     engine->bereft.count = 0;
 }
 
+/* A pair's weight without the parts that an event at `time_us` would expire. */
+static int64_t lasting_weight(const struct accrete *engine, uint32_t edge, int64_t time_us)
+{
+    if (!engine->parts.expiring || time_us == ACCRETE_NO_TIME) return graph_weight(&engine->graph, edge);
+    const int64_t limit_us = time_us - engine->settings.window_us;
+    return parts_weight_after(&engine->parts, edge, false, limit_us) +
+           parts_weight_after(&engine->parts, edge, true, limit_us);
+}
+
 /* The reasons to refuse an edge that depend on the engine's state. */
 static enum accrete_status admit_edge(const struct accrete *engine, const struct accrete_event *event,
                                       uint32_t src, uint32_t dst, struct accrete_error *error)
@@ -193,7 +202,8 @@ static enum accrete_status admit_edge(const struct accrete *engine, const struct
             (double)event->time_us / ACCRETE_MILLION, (double)window_us / ACCRETE_MILLION,
             (double)clock_us / ACCRETE_MILLION);
     const uint32_t edge = sums_repeats(engine) ? graph_find_edge(&engine->graph, src, dst) : 0;
-    if (edge != 0 && graph_weight(&engine->graph, edge) + event->weight > ACCRETE_WEIGHT_SUM_MAX)
+    if (edge != 0 && graph_weight(&engine->graph, edge) + event->weight > ACCRETE_WEIGHT_SUM_MAX &&
+        lasting_weight(engine, edge, event->time_us) + event->weight > ACCRETE_WEIGHT_SUM_MAX)
         return error_set(error, ACCRETE_BAD_INPUT, "the summed weight between %s and %s would pass 4 * 10^12",
                          quote(event->src).text, quote(event->dst).text);
     return ACCRETE_OK;

@@ -19,6 +19,45 @@ struct driver {
 
 enum step { STEP_APPLY, STEP_COMMIT, STEP_REPORT, STEP_END };
 
+/* ---- Committing ---- */
+
+/* Wait for the writer and hand it all that was consumed. If it has failed, its own result says why. */
+static enum accrete_status commit(struct driver *driver, struct accrete_error *error)
+{
+    struct stages *stages = driver->stages;
+    driver->uncommitted = false;
+    stages_lock(stages);
+    while (stages->writing && !stages->writer.done) stages_wait(stages);
+    const bool writer_failed = stages->writer.done;
+    stages_unlock(stages);
+    if (writer_failed) return ACCRETE_FAILED;
+
+    const struct pipeline *pipeline = driver->pipeline;
+    struct parcel *parcel = &stages->parcel;
+    TRY(accrete_take(pipeline->engine, parcel->commit, error));
+    parcel->seq = accrete_stats(pipeline->engine).changes;
+    parcel->position.length = 0;
+    pipeline->source.position(pipeline->source.context, &parcel->position);
+    if (parcel->position.failed) return error_no_memory(error);
+    const struct buffer spare = parcel->rejects;
+    parcel->rejects = driver->rejects;
+    driver->rejects = spare;
+    driver->rejects.length = 0;
+
+    driver->next_commit_us = monotonic_us() + INT64_C(1000) * pipeline->commit_interval_ms;
+    stages_lock(stages);
+    stages->writing = true;
+    stages_announce(stages);
+    return ACCRETE_OK;
+}
+
+/* Commit at once if too much is waiting: a single event can move a whole community. */
+static enum accrete_status relieve(struct driver *driver, struct accrete_error *error)
+{
+    const size_t waiting = accrete_waiting_bytes(driver->pipeline->engine) + driver->rejects.length;
+    return waiting > WAITING_BYTES_MAX ? commit(driver, error) : ACCRETE_OK;
+}
+
 /* ---- Applying ---- */
 
 static void consume(struct driver *driver, const struct batch *batch, size_t first, size_t end)
@@ -41,7 +80,7 @@ static enum accrete_status refuse(struct driver *driver, const struct batch *bat
     }
     if (driver->rejects.failed) return error_no_memory(error);
     consume(driver, batch, index, index + 1);
-    return ACCRETE_OK;
+    return relieve(driver, error);
 }
 
 /* Apply items first to end − 1, none of which is a fault. */
@@ -52,7 +91,8 @@ static enum accrete_status apply_events(struct driver *driver, const struct batc
         struct accrete_error cause;
         size_t applied = 0;
         const enum accrete_status status =
-            accrete_apply(driver->pipeline->engine, batch->events + first, end - first, &applied, &cause);
+            accrete_apply_some(driver->pipeline->engine, batch->events + first, end - first,
+                               WAITING_BYTES_MAX, &applied, &cause);
         const bool refused =
             status == ACCRETE_BAD_INPUT || status == ACCRETE_TOO_LATE || status == ACCRETE_NO_CLOCK;
         if (status != ACCRETE_OK && !refused) {
@@ -62,6 +102,7 @@ static enum accrete_status apply_events(struct driver *driver, const struct batc
         consume(driver, batch, first, first + applied);
         first += applied;
         if (refused) TRY(refuse(driver, batch, first++, status, cause.message, error));
+        TRY(relieve(driver, error));
     }
     return ACCRETE_OK;
 }
@@ -94,44 +135,7 @@ static enum accrete_status apply_next_batch(struct driver *driver, struct accret
     return ACCRETE_OK;
 }
 
-/* ---- Committing ---- */
-
-/* Wait for the writer and hand it all that was consumed. If it has failed, its own result says why. */
-static enum accrete_status commit(struct driver *driver, struct accrete_error *error)
-{
-    struct stages *stages = driver->stages;
-    driver->uncommitted = false;
-    stages_lock(stages);
-    while (stages->writing && !stages->writer.done) stages_wait(stages);
-    const bool writer_failed = stages->writer.done;
-    stages_unlock(stages);
-    if (writer_failed) return ACCRETE_OK;
-
-    const struct pipeline *pipeline = driver->pipeline;
-    struct parcel *parcel = &stages->parcel;
-    TRY(accrete_take(pipeline->engine, parcel->commit, error));
-    parcel->seq = accrete_stats(pipeline->engine).changes;
-    parcel->position.length = 0;
-    pipeline->source.position(pipeline->source.context, &parcel->position);
-    if (parcel->position.failed) return error_no_memory(error);
-    const struct buffer spare = parcel->rejects;
-    parcel->rejects = driver->rejects;
-    driver->rejects = spare;
-    driver->rejects.length = 0;
-
-    driver->next_commit_us = monotonic_us() + INT64_C(1000) * pipeline->commit_interval_ms;
-    stages_lock(stages);
-    stages->writing = true;
-    stages_announce(stages);
-    return ACCRETE_OK;
-}
-
 /* ---- Choosing what to do next ---- */
-
-static bool holds_too_much(const struct driver *driver)
-{
-    return accrete_waiting_bytes(driver->pipeline->engine) + driver->rejects.length > WAITING_BYTES_MAX;
-}
 
 /* Called with the lock held. */
 static enum step await_step(const struct driver *driver)
@@ -143,8 +147,7 @@ static enum step await_step(const struct driver *driver)
         const bool can_commit = driver->uncommitted && !stages->writing;
         const bool commit_is_due = (!has_batch && !driver->backlog) || now_us >= driver->next_commit_us;
         if (stages->writer.done || (stages->reader.done && !has_batch)) return STEP_END;
-        if ((can_commit && commit_is_due) || (driver->uncommitted && holds_too_much(driver)))
-            return STEP_COMMIT;
+        if (can_commit && commit_is_due) return STEP_COMMIT;
         if (now_us >= driver->next_report_us) return STEP_REPORT;
         if (has_batch) return STEP_APPLY;
 

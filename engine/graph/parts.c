@@ -53,10 +53,10 @@ void parts_renew(struct parts *parts, uint32_t slot, int64_t weight, int64_t tim
     changed_add(parts->memory, &parts->slots.changed, slot);
 }
 
-int64_t parts_weight(const struct parts *parts, uint32_t edge, bool downward)
+int64_t parts_weight_after(const struct parts *parts, uint32_t edge, bool downward, int64_t time_us)
 {
     int64_t weight = 0;
     for (uint32_t slot = parts_first(parts, edge, downward); slot != 0; slot = parts->of.items[slot].next)
-        weight += parts->of.items[slot].weight;
+        if (parts->of.items[slot].time_us > time_us) weight += parts->of.items[slot].weight;
     return weight;
 }

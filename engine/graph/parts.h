@@ -37,7 +37,13 @@ void parts_remove(struct parts *parts, uint32_t slot);
 
 /* Give a part a new weight, and `time_us` if that is later than its own. */
 void parts_renew(struct parts *parts, uint32_t slot, int64_t weight, int64_t time_us);
-int64_t parts_weight(const struct parts *parts, uint32_t edge, bool downward);
+/* Of one direction's parts that are later than `time_us`. */
+int64_t parts_weight_after(const struct parts *parts, uint32_t edge, bool downward, int64_t time_us);
+
+static inline int64_t parts_weight(const struct parts *parts, uint32_t edge, bool downward)
+{
+    return parts_weight_after(parts, edge, downward, INT64_MIN);
+}
 
 static inline uint32_t parts_first(const struct parts *parts, uint32_t edge, bool downward)
 {

@@ -26,7 +26,7 @@ extern "C" {
 #define ACCRETE_NO_TIME INT64_MIN
 #define ACCRETE_TIME_LIMIT_US INT64_C(100000000000000000) /* 10^11 s; times lie strictly within ± this. */
 #define ACCRETE_WEIGHT_MAX INT64_C(1000000000000000000)   /* 10^12 units, for one event. */
-#define ACCRETE_WEIGHT_SUM_MAX (4 * ACCRETE_WEIGHT_MAX)   /* For the summed repeats of one edge. */
+#define ACCRETE_WEIGHT_SUM_MAX (4 * ACCRETE_WEIGHT_MAX)   /* For the summed repeats of one pair. */
 #define ACCRETE_ID_MAX 4096                               /* Bytes. */
 #define ACCRETE_LIST_MAX 1000                             /* Nodes or parts in one change. */
 
@@ -103,6 +103,12 @@ void accrete_destroy(struct accrete *engine);
  * and a store still holds its last commit. */
 enum accrete_status accrete_apply(struct accrete *engine, const struct accrete_event *events, size_t count,
                                   size_t *applied, struct accrete_error *error);
+
+/* The same, but return OK early, after the first event that leaves more than `waiting_max` bytes of changes
+ * waiting. One event can move a whole community, so this is how to bound the memory that changes take. */
+enum accrete_status accrete_apply_some(struct accrete *engine, const struct accrete_event *events,
+                                       size_t count, size_t waiting_max, size_t *applied,
+                                       struct accrete_error *error);
 
 /* ---- Changes out ---- */
 
@@ -246,7 +252,8 @@ void accrete_store_keep_history(struct accrete_store *store, uint64_t bytes);
  * call this when idle, and once before closing. */
 enum accrete_status accrete_store_tidy(struct accrete_store *store, bool *more, struct accrete_error *error);
 
-/* Visit the kept changes whose seq is above `after_seq`, in order. */
+/* Visit the kept changes whose seq is above `after_seq`, in order. A reader gives up its snapshot here, so
+ * that a slow visitor cannot bloat the store: load first. Fails if a writer drops changes not yet visited. */
 enum accrete_status accrete_store_each_change(struct accrete_store *store, uint64_t after_seq,
                                               accrete_change_visitor *visit, void *context,
                                               struct accrete_error *error);
