@@ -28,7 +28,8 @@ enum accrete_status disk_result(struct disk *disk, int code, struct accrete_erro
     if (code == MDB_SUCCESS) return ACCRETE_OK;
     disk->map_full = code == MDB_MAP_FULL;
     if (code == ENOMEM) return error_no_memory(error);
-    if (code == MDB_CORRUPTED || code == MDB_PAGE_NOTFOUND || code == MDB_INVALID || code == MDB_INCOMPATIBLE)
+    if (code == MDB_CORRUPTED || code == MDB_PAGE_NOTFOUND || code == MDB_INVALID ||
+        code == MDB_INCOMPATIBLE || code == MDB_NOTFOUND)
         return error_set(error, ACCRETE_CORRUPT, "%s", mdb_strerror(code));
     return error_set(error, ACCRETE_FAILED, "%s%s", mdb_strerror(code),
                      code == ENOSPC || code == EDQUOT || code == EIO || code == EFBIG
@@ -61,12 +62,22 @@ static enum accrete_status measure(struct disk *disk, struct extent *extent, str
     return ACCRETE_OK;
 }
 
-/* 0 adopts the size that the writer has set. */
 static enum accrete_status resize_map(struct disk *disk, size_t bytes, struct accrete_error *error)
 {
     const int code = mdb_env_set_mapsize(disk->env, bytes);
     disk->unmapped = code != MDB_SUCCESS;
     return disk_result(disk, code, error);
+}
+
+/* Adopt the size that the writer has grown the map to. With a damaged size, this would be due for ever. */
+static enum accrete_status follow_writer(struct disk *disk, struct accrete_error *error)
+{
+    struct extent before;
+    struct extent after;
+    TRY(measure(disk, &before, error));
+    TRY(resize_map(disk, 0, error));
+    TRY(measure(disk, &after, error));
+    return disk_result(disk, after.map_bytes > before.map_bytes ? MDB_SUCCESS : MDB_CORRUPTED, error);
 }
 
 /* Leave room for `bytes` more. The file is made as long as the map beforehand, which costs no space until it
@@ -86,7 +97,7 @@ static enum accrete_status begin_reading(struct disk *disk, struct accrete_error
 {
     int code = 0;
     while ((code = mdb_txn_begin(disk->env, NULL, MDB_RDONLY, &disk->txn)) == MDB_MAP_RESIZED)
-        TRY(resize_map(disk, 0, error));
+        TRY(follow_writer(disk, error));
     return disk_result(disk, code, error);
 }
 
@@ -275,7 +286,7 @@ static enum accrete_status copy_pages(struct disk *disk, int file, struct accret
     int code = 0;
     /* Nothing has been written yet when the copy finds that a writer has grown the map. */
     while ((code = mdb_env_copyfd2(disk->env, file, MDB_CP_COMPACT)) == MDB_MAP_RESIZED)
-        TRY(resize_map(disk, 0, error));
+        TRY(follow_writer(disk, error));
     TRY(disk_result(disk, code, error));
     return system_result(disk, fsync(file), error);
 }

@@ -4,7 +4,7 @@
  *
  *   FAULT_CALLS   The calls to count, together, with commas between them.
  *                   Memory: malloc calloc realloc posix_memalign strdup mmap mremap
- *                   Files:  write pwrite writev fdatasync fsync ftruncate renameat mkdir
+ *                   Files:  write pwrite writev fdatasync fsync ftruncate fallocate renameat mkdir
  *                           Writes count only for regular files other than the standard streams.
  *                   store_commit: the synced write of LMDB's meta page. It follows the commit's fdatasync,
  *                           and is the moment from which the commit exists.
@@ -28,6 +28,7 @@ struct fault_plan {
     const char *calls, *action;
     long at;
     bool lasting;
+    bool one_thread;  /* Count only the arming thread's calls. A sanitizer allocates as a thread starts. */
     const char *mark; /* Optional. */
 };
 
@@ -36,5 +37,8 @@ void fault_arm(struct fault_plan plan);
 
 /* End the plan, and return how many of its calls were made. */
 long fault_disarm(void);
+
+/* Bytes mapped and not yet unmapped, which a leak checker does not follow. */
+long fault_mapped_bytes(void);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,11 +24,13 @@ static const struct action {
 static struct fault_plan plan;
 static const struct action *_Atomic action; /* NULL while there is no plan. */
 static atomic_long count;
+static pthread_t arming_thread;
 
 void fault_arm(struct fault_plan new_plan)
 {
     plan = new_plan;
     count = 0;
+    arming_thread = pthread_self();
     for (size_t i = 0; i < sizeof ACTIONS / sizeof *ACTIONS; i++)
         if (strcmp(ACTIONS[i].name, plan.action) == 0) action = &ACTIONS[i];
     if (action == NULL || plan.at < 1) abort();
@@ -55,7 +58,7 @@ __attribute__((constructor)) static void arm_from_environment(void)
 
 bool fault_counts(const char *call)
 {
-    if (action == NULL) return false;
+    if (action == NULL || (plan.one_thread && !pthread_equal(pthread_self(), arming_thread))) return false;
     for (const char *name = plan.calls;; name++) {
         const size_t length = strcspn(name, ",");
         if (strncmp(name, call, length) == 0 && call[length] == '\0') return true;

@@ -1,4 +1,5 @@
 /* Stand-ins for the C library's memory and file functions. */
+#include "fault.h"
 #include "plan.h"
 
 #include <errno.h>
@@ -38,16 +39,50 @@ char *strdup(const char *text)
     INTERPOSE(strdup, NULL, text);
 }
 
-void *mmap(void *address, size_t bytes, int protection, int flags, int file, off_t offset)
+static atomic_long mapped_bytes;
+
+long fault_mapped_bytes(void)
+{
+    return mapped_bytes;
+}
+
+static void *count_mapping(void *block, long growth)
+{
+    if (block != MAP_FAILED) mapped_bytes += growth;
+    return block;
+}
+
+static void *map(void *address, size_t bytes, int protection, int flags, int file, off_t offset)
 {
     INTERPOSE(mmap, MAP_FAILED, address, bytes, protection, flags, file, offset);
+}
+
+static void *remap(void *block, size_t old_bytes, size_t new_bytes, int flags)
+{
+    INTERPOSE(mremap, MAP_FAILED, block, old_bytes, new_bytes, flags);
+}
+
+void *mmap(void *address, size_t bytes, int protection, int flags, int file, off_t offset)
+{
+    return count_mapping(map(address, bytes, protection, flags, file, offset), (long)bytes);
 }
 
 /* MREMAP_FIXED, which takes a fifth argument, is not passed on. */
 void *mremap(void *block, size_t old_bytes, size_t new_bytes, int flags, ...)
 {
     if ((flags & MREMAP_FIXED) != 0) abort();
-    INTERPOSE(mremap, MAP_FAILED, block, old_bytes, new_bytes, flags);
+    return count_mapping(remap(block, old_bytes, new_bytes, flags), (long)new_bytes - (long)old_bytes);
+}
+
+int munmap(void *block, size_t bytes)
+{
+    if (block != NULL) mapped_bytes -= (long)bytes;
+    return REAL(munmap)(block, bytes);
+}
+
+int fallocate(int file, int mode, off_t offset, off_t bytes)
+{
+    INTERPOSE(fallocate, -1, file, mode, offset, bytes);
 }
 
 int fdatasync(int file)
