@@ -6,7 +6,7 @@ import statistics
 import sys
 from collections.abc import Callable, Iterable
 
-from benchmarks import BenchError, leiden, models, quality, speed, streams, table5
+from benchmarks import BenchError, leiden, models, quality, recovery, soak, speed, streams, table5
 
 WIDTHS = {"Stream": 15, "Generator": 23, "Events": 10, "Events/s": 10, "Method": 24} | dict.fromkeys(
     table5.GRAPHS, 15
@@ -118,6 +118,23 @@ def run_table5(arguments: argparse.Namespace, options: list[str]) -> list[str]:
     return []
 
 
+def run_recovery(arguments: argparse.Namespace, options: list[str]) -> list[str]:
+    table = Table("Edges stored", "Nodes", "Seconds to the first change")
+    result = recovery.measure(arguments.edges, options)
+    table.row(f"{result.edges:,}", f"{result.nodes:,}", f"{result.seconds:.2f}")
+    return result.misses()
+
+
+def run_soak(arguments: argparse.Namespace, options: list[str]) -> list[str]:
+    table = Table("Events sent", "Seconds", "Memory MiB", "Disk MiB")
+    samples = []
+    for sample in soak.measure(arguments.events, options):
+        sizes = (f"{size / 2**20:.1f}" for size in (sample.memory_bytes, sample.disk_bytes))
+        table.row(f"{sample.events:,}", f"{sample.seconds:.0f}", *sizes)
+        samples.append(sample)
+    return soak.misses(samples)
+
+
 def stream_name(text: str) -> str:
     if text not in streams.FILES:
         raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(streams.FILES)}")
@@ -162,6 +179,19 @@ def parse(words: list[str]) -> argparse.Namespace:
         help="seconds for Girvan–Newman on each graph; default: %(default)s",
     )
     fifth.set_defaults(run=run_table5)
+    for name, run, size, default, job in (
+        (
+            "recovery",
+            run_recovery,
+            "--edges",
+            recovery.EDGES,
+            "time from a restart after kill -9 to a change",
+        ),
+        ("soak", run_soak, "--events", soak.EVENTS, "memory and disk use on a long windowed stream"),
+    ):
+        command = commands.add_parser(name, help=job, description=job, epilog=epilog)
+        command.add_argument(size, type=run_count, default=default, help="default: %(default)s")
+        command.set_defaults(run=run)
 
     if not words or words[0] not in (*commands.choices, "-h", "--help"):
         words = ["speed", *words]
