@@ -109,7 +109,8 @@ static bool start_yajl(struct json_parser *parser)
         .yajl_start_array = on_array,
         .yajl_end_array = on_close,
     };
-    parser->handle = yajl_alloc(&callbacks, NULL, parser);
+    yajl_alloc_funcs functions = json_memory_functions(&parser->memory);
+    parser->handle = yajl_alloc(&callbacks, &functions, parser);
     /* The first lets one handle serve record after record. The second leaves UTF-8 to the engine's check,
      * which refuses only the event at fault and not its whole batch. */
     return parser->handle != NULL && yajl_config(parser->handle, yajl_allow_multiple_values, 1) &&
@@ -118,7 +119,7 @@ static bool start_yajl(struct json_parser *parser)
 
 static void stop_yajl(struct json_parser *parser)
 {
-    if (parser->handle != NULL) yajl_free(parser->handle);
+    json_memory_free(&parser->memory);
     parser->handle = NULL;
 }
 
@@ -168,6 +169,16 @@ static enum accrete_status explain(struct json_parser *parser, yajl_status statu
     return ACCRETE_BAD_INPUT;
 }
 
+static enum accrete_status run_yajl(struct json_parser *parser, struct accrete_error *error)
+{
+    if (setjmp(parser->memory.escape) != 0) return error_no_memory(error);
+    if (parser->handle == NULL && !start_yajl(parser)) return error_no_memory(error);
+    const yajl_status status =
+        yajl_parse(parser->handle, (const unsigned char *)parser->input.bytes, parser->input.length);
+    if (status == yajl_status_ok && parser->parsed == parser->input.length) return ACCRETE_OK;
+    return explain(parser, status, error);
+}
+
 enum accrete_status json_parse(struct json_parser *parser, struct accrete_text text,
                                const struct json_value **all, struct accrete_error *error)
 {
@@ -176,16 +187,12 @@ enum accrete_status json_parse(struct json_parser *parser, struct accrete_text t
     parser->input = trimmed(text);
     parser->depth = parser->parsed = parser->values.length = parser->unescaped.length = 0;
     /* Unescaping never lengthens text, so with this much room the copies never move. */
-    if (!buffer_reserve(&parser->unescaped, text.length) || !on_array(parser) ||
-        (parser->handle == NULL && !start_yajl(parser)))
-        return error_no_memory(error);
+    if (!buffer_reserve(&parser->unescaped, text.length) || !on_array(parser)) return error_no_memory(error);
 
-    const yajl_status status =
-        yajl_parse(parser->handle, (const unsigned char *)parser->input.bytes, parser->input.length);
-    if (status != yajl_status_ok || parser->parsed != parser->input.length) {
-        const enum accrete_status failure = explain(parser, status, error);
+    const enum accrete_status status = run_yajl(parser, error);
+    if (status != ACCRETE_OK) {
         stop_yajl(parser); /* Or the next record would be read as the rest of this one. */
-        return failure;
+        return status;
     }
     on_close(parser);
     *all = (const struct json_value *)parser->values.bytes;

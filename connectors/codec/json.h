@@ -3,6 +3,7 @@
 #define ACCRETE_CODEC_JSON_H
 
 #include "codec/input.h"
+#include "codec/json_memory.h"
 #include "support/buffer.h"
 
 enum json_type {
@@ -26,6 +27,7 @@ struct json_value {
 /* A zeroed parser is ready. It must not move once it has been used. */
 struct json_parser {
     struct yajl_handle_t *handle;
+    struct json_memory memory;
     struct accrete_text input;
     struct buffer values, unescaped;
     size_t open[INPUT_DEPTH_MAX + 1]; /* Indexes of the values that are not yet closed. */

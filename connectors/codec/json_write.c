@@ -18,14 +18,17 @@ static void on_output(void *context, const char *bytes, size_t length)
 
 bool json_writer_start(struct json_writer *writer)
 {
-    writer->generator = yajl_gen_alloc(NULL);
+    /* With a callback for its output, a generator allocates only here. */
+    const yajl_alloc_funcs functions = json_memory_functions(&writer->memory);
+    if (setjmp(writer->memory.escape) != 0) return false;
+    writer->generator = yajl_gen_alloc(&functions);
     return writer->generator &&
            yajl_gen_config(writer->generator, yajl_gen_print_callback, on_output, writer);
 }
 
 void json_writer_free(struct json_writer *writer)
 {
-    if (writer->generator != NULL) yajl_gen_free(writer->generator);
+    json_memory_free(&writer->memory);
 }
 
 static inline void put(struct buffer *out, const char *constant)

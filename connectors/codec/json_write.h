@@ -2,13 +2,15 @@
 #ifndef ACCRETE_CODEC_JSON_WRITE_H
 #define ACCRETE_CODEC_JSON_WRITE_H
 
+#include "codec/json_memory.h"
 #include "support/buffer.h"
 
 extern const struct accrete_text CHANGE_TYPE_NAMES[ACCRETE_DIED + 1];
 
-/* It must not move once it has been started. */
+/* Zero it first. It must not move once it has been started. */
 struct json_writer {
     struct yajl_gen_t *generator;
+    struct json_memory memory;
     struct buffer *out;
 };
 

@@ -150,9 +150,25 @@ def test_each_allocation_fails_with_its_cause(short_of_memory):
         assert "memory" in complaint or "cannot start a thread" in complaint
 
 
-@pytest.mark.xfail(strict=True, reason="yajl_gen_alloc does not check one of its own allocations")
 def test_each_allocation_fails_without_a_crash(short_of_memory):
     assert [done.returncode for done in short_of_memory if done.returncode < 0] == []
+
+
+@pytest.mark.parametrize("command", ["replay", "query"])
+def test_json_fails_each_allocation_without_a_crash(accrete, folder, command):
+    """Escapes, a long id and a broken line each make the parser allocate."""
+    trace, store, mark = folder / "trace", folder / "store", folder / "mark"
+    trace.write_text('{"src":"a\\n","dst":"\\t' + "b" * 3000 + '"}\n{"src":?}\n{"src":1,"dst":2}\n')
+    accrete("replay", trace, "--skip-bad", "--store", store)
+    arguments = {"replay": [trace, "--skip-bad"], "query": ["stats", "--store", store]}[command]
+    clean = accrete(command, *arguments).stdout
+    for at in itertools.count(1):
+        done = accrete(command, *arguments, env=fault(accrete, ALLOCATIONS, at, "ENOMEM", mark), status=None)
+        assert done.returncode in (0, 1)
+        assert done.returncode == 1 or done.stdout == clean
+        if not mark.exists():
+            break
+    assert at > 5
 
 
 @pytest.mark.parametrize("kibibytes", [0, 4, 200, 700, 1500])

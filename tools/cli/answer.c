@@ -2,6 +2,7 @@
 #include "answer.h"
 
 #include "codec/decimal.h"
+#include "codec/json_write.h"
 #include "output.h"
 #include "support/error.h"
 
@@ -41,21 +42,18 @@ void put_seconds(yajl_gen json, const char *name, int64_t time_us, int64_t none)
         yajl_gen_number(json, number, decimal_write_millionths(number, time_us));
 }
 
-static void append_json(void *context, const char *text, size_t length)
-{
-    buffer_append(context, text, length);
-}
-
 enum accrete_status answer_print(answer_writer *writer, const void *context, struct accrete_error *error)
 {
-    yajl_gen json = yajl_gen_alloc(NULL);
-    if (json == NULL) return error_no_memory(error);
     struct buffer answer = {0};
-    yajl_gen_config(json, yajl_gen_beautify, 1);
-    yajl_gen_config(json, yajl_gen_indent_string, "  ");
-    yajl_gen_config(json, yajl_gen_print_callback, append_json, &answer);
-    writer(json, context);
-    yajl_gen_free(json);
+    struct json_writer json = {.out = &answer};
+    if (!json_writer_start(&json)) {
+        json_writer_free(&json);
+        return error_no_memory(error);
+    }
+    yajl_gen_config(json.generator, yajl_gen_beautify, 1);
+    yajl_gen_config(json.generator, yajl_gen_indent_string, "  ");
+    writer(json.generator, context);
+    json_writer_free(&json);
     const enum accrete_status status = output_flush(&answer, error);
     buffer_free(&answer);
     return status;
