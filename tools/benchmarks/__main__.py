@@ -6,7 +6,7 @@ import statistics
 import sys
 from collections.abc import Callable, Iterable
 
-from benchmarks import BenchError, leiden, models, quality, recovery, soak, speed, streams, table5
+from benchmarks import BenchError, leiden, methods, models, quality, recovery, soak, speed, streams, table5
 
 WIDTHS = {"Stream": 15, "Generator": 23, "Events": 10, "Events/s": 10, "Method": 24} | dict.fromkeys(
     table5.GRAPHS, 15
@@ -118,6 +118,13 @@ def run_table5(arguments: argparse.Namespace, options: list[str]) -> list[str]:
     return []
 
 
+def run_methods(arguments: argparse.Namespace, options: list[str]) -> list[str]:
+    table = Table("Stream", *(f"{method}, events/s" for method in methods.METHODS))
+    for name, trace, own in methods.cases():
+        table.row(name, *(f"{methods.rate(trace, method, own + options):,.0f}" for method in methods.METHODS))
+    return []
+
+
 def run_recovery(arguments: argparse.Namespace, options: list[str]) -> list[str]:
     table = Table("Edges stored", "Nodes", "Seconds to the first change")
     result = recovery.measure(arguments.edges, options)
@@ -179,6 +186,8 @@ def parse(words: list[str]) -> argparse.Namespace:
         help="seconds for Girvan–Newman on each graph; default: %(default)s",
     )
     fifth.set_defaults(run=run_table5)
+    job = "the rate of each method, on real streams and on graphs with hubs"
+    commands.add_parser("methods", help=job, description=job, epilog=epilog).set_defaults(run=run_methods)
     for name, run, size, default, job in (
         (
             "recovery",

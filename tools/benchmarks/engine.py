@@ -49,6 +49,13 @@ def run(command: Sequence[str | Path], output: IO[bytes] | int = subprocess.PIPE
     return run_process(command, output).stdout
 
 
+def events_in_summary(stderr: bytes) -> int:
+    summary = re.search(rb"(\d+) events", stderr)
+    if summary is None:
+        raise BenchError("the program did not say how many events there were")
+    return int(summary[1])
+
+
 def parse_moves(changes: bytes) -> Moves:
     found = MOVED.findall(changes)
     if not found or len(found) != changes.count(b'"moved"'):

@@ -1,12 +1,11 @@
 """Times the generators at rising lengths, and holds their rate and its steadiness against the targets."""
 
-import re
 import subprocess
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchmarks import PROGRAM, BenchError, engine
+from benchmarks import PROGRAM, engine
 
 GENERATORS = ("evolving", "evolving --removal pair", "web", "planted")
 STEPS = (250_000, 1_000_000, 4_000_000)
@@ -40,10 +39,7 @@ def measure(generator: str, steps: int, runs: int) -> Timing:
             [PROGRAM, "generate", *generator.split(), "--steps", str(steps)], subprocess.DEVNULL
         )
         seconds.append(time.perf_counter() - start)
-    summary = re.search(rb"(\d+) events", done.stderr)
-    if summary is None:
-        raise BenchError("generate did not say how many events it wrote")
-    return Timing(steps, int(summary[1]), min(seconds))
+    return Timing(steps, engine.events_in_summary(done.stderr), min(seconds))
 
 
 def misses(generator: str, timings: Sequence[Timing]) -> list[str]:
