@@ -107,17 +107,6 @@ static void fetch_rows(const struct accrete *engine, struct endpoint *end)
     prefetch(&engine->partition.members.items[end->node]);
 }
 
-static void fetch_list(const struct accrete *engine, uint32_t node, uint32_t other)
-{
-    const struct adjacency *links = graph_links(&engine->graph, node);
-    prefetch(&engine->partition.groups.items[partition_group_of(&engine->partition, node)]);
-    if (links->degree == 0) return;
-    adjacency_prefetch(links);
-    prefetch(links->neighbours + links->degree);
-    prefetch(adjacency_edges(links) + links->degree - 1);
-    if (adjacency_is_indexed(links)) adjacency_prefetch_entry(links, other);
-}
-
 static void fetch_ahead(const struct accrete *engine, struct feed *feed, size_t front)
 {
     if (front < feed->count) {
@@ -132,8 +121,8 @@ static void fetch_ahead(const struct accrete *engine, struct feed *feed, size_t 
     }
     if (front - 2 * (size_t)STAGE < feed->count) {
         const struct endpoint *ends = feed->ring[(front - 2 * (size_t)STAGE) % RING];
-        fetch_list(engine, ends[0].node, ends[1].node);
-        fetch_list(engine, ends[1].node, ends[0].node);
+        engine_fetch_list(engine, ends[0].node, ends[1].node);
+        engine_fetch_list(engine, ends[1].node, ends[0].node);
     }
 }
 

@@ -56,6 +56,18 @@ static inline bool engine_has_parts(const struct accrete *engine)
     return engine->settings.directed || engine->settings.window_us > 0;
 }
 
+/* Start reading what linking `node` to `other` will read, once its own rows are in the cache. */
+static inline void engine_fetch_list(const struct accrete *engine, uint32_t node, uint32_t other)
+{
+    const struct adjacency *links = graph_links(&engine->graph, node);
+    prefetch(&engine->partition.groups.items[partition_group_of(&engine->partition, node)]);
+    if (links->degree == 0) return;
+    adjacency_prefetch(links);
+    prefetch(links->neighbours + links->degree);
+    prefetch(adjacency_edges(links) + links->degree - 1);
+    if (adjacency_is_indexed(links)) adjacency_prefetch_entry(links, other);
+}
+
 static inline bool op_has_src(enum accrete_op op)
 {
     return op <= ACCRETE_REMOVE_NODE;

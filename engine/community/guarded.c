@@ -21,6 +21,14 @@ static const double SWEEP_EDGES = 400000;
 static const double SWEEP_SHARE_MIN = 0.05;
 static const double SWEEP_SHARE_MAX = 0.5;
 
+/* All groups are reviewed once the total weight is this many times lower than they were made for. */
+static const double COLLAPSE = 1.5;
+/* In each event that weight sinks by up to this many mean edges, for which drift and the sweep suffice. */
+static const double SINKING_EDGES = 4;
+/* Splitting a group that is far too coarse takes several passes. Each event and each edge change saves up
+ * SAVING edge ends of work, to a limit of SAVED_REVIEWS reviews. */
+enum { REVIEW_ROUNDS = 3, SAVING = 8, SAVED_REVIEWS = 3 };
+
 /* A node is examined at most once in degree / PATIENCE changes, which bounds the cost of hubs. */
 enum { PATIENCE = 32 };
 
@@ -114,6 +122,7 @@ static void edge_changed(void *state, struct edge ends, int64_t weight_change, i
     const uint32_t high = partition_group_of(partition, ends.high);
     const double weight = fabs((double)weight_change);
     guarded->edge_changes++;
+    guarded->savings += SAVING;
     if (low == 0 || high == 0) {
         place(guarded, ends);
         return;
@@ -302,8 +311,7 @@ static void regroup(struct guarded *guarded, uint32_t slot)
 static void sweep(struct guarded *guarded)
 {
     const struct partition *partition = guarded->partition;
-    if (partition->group_slots.highest == 0) return;
-    guarded->swept = guarded->swept < partition->group_slots.highest ? guarded->swept + 1 : 1;
+    guarded->swept = slots_next(&partition->group_slots, guarded->swept);
     const struct group *group = &partition->groups.items[guarded->swept];
     const double edges = (double)slots_in_use(&partition->graph->edge_slots);
     const double share = clamp(edges / SWEEP_EDGES, SWEEP_SHARE_MIN, SWEEP_SHARE_MAX);
@@ -311,16 +319,44 @@ static void sweep(struct guarded *guarded)
         make_due(guarded, guarded->swept);
 }
 
-static void settle(void *state)
+static void regroup_due(struct guarded *guarded)
 {
-    struct guarded *guarded = state;
-    settle_nodes(guarded);
-    sweep(guarded);
     for (size_t i = 0; i < guarded->due.count; i++) {
         regroup(guarded, guarded->due.items[i]);
         settle_nodes(guarded);
     }
     guarded->due.count = 0;
+}
+
+static void review_if_collapsed(struct guarded *guarded)
+{
+    const struct partition *partition = guarded->partition;
+    const uint64_t edges = slots_in_use(&partition->graph->edge_slots);
+    const double weight = weight_real(partition->graph->total_weight);
+    const double sunk = edges > 0 ? guarded->settled_weight - SINKING_EDGES * weight / (double)edges : 0;
+    guarded->settled_weight = sunk > weight ? sunk : weight;
+    /* Passing a free slot costs far less than an edge end does. */
+    const uint64_t cost = REVIEW_ROUNDS * (2 * edges + partition->group_slots.highest / 32);
+    guarded->savings += SAVING;
+    if (guarded->savings > SAVED_REVIEWS * cost) guarded->savings = SAVED_REVIEWS * cost;
+    if (guarded->settled_weight <= COLLAPSE * weight || guarded->savings < cost) return;
+
+    guarded->savings -= cost;
+    guarded->settled_weight = weight;
+    for (int round = 0; round < REVIEW_ROUNDS; round++) {
+        for (uint32_t slot = 1; slot < partition->groups.count; slot++)
+            if (partition->groups.items[slot].members.count > 0) make_due(guarded, slot);
+        regroup_due(guarded);
+    }
+}
+
+static void settle(void *state)
+{
+    struct guarded *guarded = state;
+    settle_nodes(guarded);
+    sweep(guarded);
+    regroup_due(guarded);
+    review_if_collapsed(guarded);
 }
 
 static struct attractor explain(void *state, uint32_t node)

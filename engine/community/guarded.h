@@ -8,7 +8,10 @@
  * is regrouped (regroup.h), so each change pays for a fixed number of steps. A slow sweep regroups those
  * that nothing has touched while the rest of the graph changed around them.
  *
- * All work is finished within its event. Slack, drift and the sweep are the only state, and are stored.
+ * The graph. If its total weight collapses, as when a burst expires or one huge payment is removed, every
+ * group is suddenly too coarse. All are then reviewed at once, as far as earlier events have saved up for it.
+ *
+ * All work is finished within its event. Slack, drift and the four fields below are the only state.
  */
 #ifndef ACCRETE_COMMUNITY_GUARDED_H
 #define ACCRETE_COMMUNITY_GUARDED_H
@@ -24,6 +27,9 @@ struct guarded {
     double resolution;
     uint64_t edge_changes; /* So far. */
     uint32_t swept;        /* The group that the sweep looked at last. */
+    double
+        settled_weight; /* The total weight that the groups were made for. It sinks as fast as they adapt. */
+    uint64_t savings;   /* Edge ends of work that past events have paid for, towards a review. */
 
     index_list queue; /* Nodes to examine. */
     index_list due;   /* Groups to regroup. */

@@ -18,6 +18,8 @@ void restore_begin(struct accrete *engine, const struct head *head)
     engine->field.clock_us = (int64_t)totals[TOTAL_CLOCK];
     engine->guarded.edge_changes = totals[TOTAL_EDGE_CHANGES];
     engine->guarded.swept = (uint32_t)totals[TOTAL_SWEPT];
+    engine->guarded.settled_weight = number_to_real(totals[TOTAL_SETTLED_WEIGHT]);
+    engine->guarded.savings = totals[TOTAL_SAVINGS];
 
     const uint32_t nodes = (uint32_t)head->highest[TABLE_NODES];
     list_extend(&engine->memory, engine->partition.groups, head->highest[TABLE_GROUPS] + 1);
@@ -112,17 +114,6 @@ static void fetch_rows(const struct accrete *engine, uint32_t node)
     prefetch(&engine->partition.seats.items[node]);
 }
 
-static void fetch_list(const struct accrete *engine, uint32_t node, uint32_t other)
-{
-    const struct adjacency *links = graph_links(&engine->graph, node);
-    prefetch(&engine->partition.groups.items[partition_group_of(&engine->partition, node)]);
-    if (links->degree == 0) return;
-    adjacency_prefetch(links);
-    prefetch(links->neighbours + links->degree);
-    prefetch(adjacency_edges(links) + links->degree);
-    if (adjacency_is_indexed(links)) adjacency_prefetch_entry(links, other);
-}
-
 /* A node's rows lead to its list, so they are fetched a stage earlier. */
 void restore_fetch_edges(const struct accrete *engine, const struct accrete_text *rows, size_t count)
 {
@@ -132,8 +123,8 @@ void restore_fetch_edges(const struct accrete *engine, const struct accrete_text
     fetch_rows(engine, far.low);
     fetch_rows(engine, far.high);
     const struct edge near = peek_ends(&engine->graph, rows[LISTS_AHEAD]);
-    fetch_list(engine, near.low, near.high);
-    fetch_list(engine, near.high, near.low);
+    engine_fetch_list(engine, near.low, near.high);
+    engine_fetch_list(engine, near.high, near.low);
 }
 
 static bool read_part(struct accrete *engine, uint32_t slot, struct cursor *in)

@@ -150,7 +150,9 @@ static enum accrete_status take(struct accrete *engine, void *context, struct ac
                    [TOTAL_FIRST_TIME] = (uint64_t)engine->field.first_us,
                    [TOTAL_CLOCK] = (uint64_t)engine->field.clock_us,
                    [TOTAL_EDGE_CHANGES] = engine->guarded.edge_changes,
-                   [TOTAL_SWEPT] = engine->guarded.swept},
+                   [TOTAL_SWEPT] = engine->guarded.swept,
+                   [TOTAL_SETTLED_WEIGHT] = real_to_number(engine->guarded.settled_weight),
+                   [TOTAL_SAVINGS] = engine->guarded.savings},
     };
     change_log_take(&engine->story.log, &commit->changes);
     for (enum table table = 0; table < TABLE_COUNT && engine->stored; table++) {

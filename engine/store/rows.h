@@ -11,7 +11,7 @@
 /* In the order in which they are loaded. */
 enum table { TABLE_GROUPS, TABLE_NAMES, TABLE_NODES, TABLE_EDGES, TABLE_PARTS, TABLE_COUNT };
 
-/* All that is not in a row. Times are stored as their 64 bits. */
+/* All that is not in a row. Times and reals are stored as their 64 bits. */
 enum total {
     TOTAL_EVENTS,
     TOTAL_SEQ,
@@ -24,6 +24,8 @@ enum total {
     TOTAL_CLOCK,
     TOTAL_EDGE_CHANGES,
     TOTAL_SWEPT,
+    TOTAL_SETTLED_WEIGHT,
+    TOTAL_SAVINGS,
     TOTAL_COUNT,
 };
 

@@ -67,6 +67,14 @@ static inline uint64_t real_to_number(double real)
     return __builtin_bswap64(bits);
 }
 
+static inline double number_to_real(uint64_t number)
+{
+    const uint64_t bits = __builtin_bswap64(number);
+    double real = 0;
+    memcpy(&real, &bits, sizeof real);
+    return real;
+}
+
 static inline void buffer_put_real(struct buffer *buffer, double real)
 {
     buffer_put_number(buffer, real_to_number(real));
@@ -118,10 +126,7 @@ static inline uint64_t cursor_number(struct cursor *cursor)
 
 static inline double cursor_real(struct cursor *cursor)
 {
-    const uint64_t bits = __builtin_bswap64(cursor_number(cursor));
-    double real = 0;
-    memcpy(&real, &bits, sizeof real);
-    return real;
+    return number_to_real(cursor_number(cursor));
 }
 
 static inline struct accrete_text cursor_text(struct cursor *cursor)

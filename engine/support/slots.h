@@ -16,6 +16,7 @@ struct changed_set {
 struct slots {
     uint32_t highest; /* Ever given out. */
     struct heap free;
+    LIST(uint64_t) in_use; /* One bit for each slot. */
     struct changed_set changed;
 };
 
@@ -37,6 +38,9 @@ void slots_give_back(struct memory *memory, struct slots *slots, uint32_t slot);
 
 /* For loading, in rising order: make `slot` the highest, and free those that were passed over. */
 void slots_skip_to(struct memory *memory, struct slots *slots, uint32_t slot);
+/* The next slot in use after `slot`, going round. After about 1,000 free ones it returns a free one, so as
+ * to take constant time. */
+uint32_t slots_next(const struct slots *slots, uint32_t slot);
 void slots_free(struct slots *slots);
 
 static inline size_t slots_in_use(const struct slots *slots)
