@@ -122,6 +122,7 @@ def test_ids_come_back_intact(accrete, tmp_path):
         "cr\r",
         " padded ",
         "#tag",
+        "// note",
         "%d",
         "=1+1",
         "back\\slash",

@@ -17,7 +17,7 @@ struct table {
 /* Beyond what RFC 4180 demands, this quotes what readers of traces would trim or take for a comment. */
 static bool needs_quotes(struct accrete_text id)
 {
-    if (strchr(" #%", id.bytes[0]) != NULL || id.bytes[id.length - 1] == ' ') return true;
+    if (strchr(" #%/", id.bytes[0]) != NULL || id.bytes[id.length - 1] == ' ') return true;
     for (size_t i = 0; i < id.length; i++)
         if (id.bytes[i] == ',' || id.bytes[i] == '"' || (unsigned char)id.bytes[i] < ' ') return true;
     return false;

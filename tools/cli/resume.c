@@ -123,7 +123,8 @@ enum accrete_status resume_trace(struct trace **trace, struct trace_position *po
             error, ACCRETE_FAILED,
             "%s does not start with the %" PRIu64 " records that the store %s has consumed. To "
             "resume, give the same trace with the same --columns, --time-unit and --sort; if all "
-            "of this trace is new, pass --append; or use another --store",
+            "of this trace is new, pass --append, which applies all of it. If a line has changed since, or "
+            "was read half-written, use another --store",
             options->operand, position->all.count, options->store);
     if (!starts_with_latest) position->latest = (struct fingerprint){0};
     return reopen_after(trace, position->latest, options, stop, error);
