@@ -27,17 +27,18 @@ struct tail {
     bool trimmed;   /* Its oldest offsets have been deleted. */
 };
 
-struct kafka_mark kafka_mark_of(uint64_t identity, uint64_t commit, uint64_t seq,
+struct kafka_mark kafka_mark_of(uint64_t identity, uint64_t term, uint64_t commit, uint64_t seq,
                                 struct accrete_text position)
 {
-    return (struct kafka_mark){identity, commit, seq, XXH3_64bits(position.bytes, position.length)};
+    return (struct kafka_mark){identity, commit, seq, XXH3_64bits(position.bytes, position.length), term};
 }
 
 struct kafka_mark_text kafka_mark_format(struct kafka_mark mark)
 {
     struct kafka_mark_text out;
-    (void)snprintf(out.text, sizeof out.text, MARK_PREFIX " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64,
-                   mark.identity, mark.commit, mark.seq, mark.digest);
+    (void)snprintf(out.text, sizeof out.text,
+                   MARK_PREFIX " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, mark.identity,
+                   mark.commit, mark.seq, mark.digest, mark.term);
     return out;
 }
 
@@ -49,13 +50,13 @@ static void parse(const void *bytes, size_t length, struct kafka_mark *mark)
     memcpy(copy.text, bytes, length);
     if (strncmp(copy.text, MARK_PREFIX " ", sizeof MARK_PREFIX) != 0) return;
     char *next = copy.text + sizeof MARK_PREFIX;
-    uint64_t numbers[4];
-    for (size_t i = 0; i < 4; i++) {
+    uint64_t numbers[5];
+    for (size_t i = 0; i < 5; i++) {
         const char *start = next;
         numbers[i] = strtoull(start, &next, 10);
         if (next == start) return;
     }
-    *mark = (struct kafka_mark){numbers[0], numbers[1], numbers[2], numbers[3]};
+    *mark = (struct kafka_mark){numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]};
 }
 
 static enum accrete_status scan(struct kafka_lane *lane, int64_t end, struct tail *tail,
@@ -143,6 +144,23 @@ static enum accrete_status read_group(struct kafka_client *consumer, struct kafk
     }
 }
 
+enum accrete_status kafka_mark_peek(const struct kafka_context *context, struct kafka_mark *mark,
+                                    struct accrete_error *error)
+{
+    const struct kafka_setting settings[] = {
+        {"group.id", context->options->group, false},
+        {"enable.auto.commit", "false", false},
+        {"isolation.level", "read_uncommitted", false},
+        {NULL, NULL, false},
+    };
+    struct kafka_client consumer;
+    *mark = (struct kafka_mark){0};
+    enum accrete_status status = kafka_client_open(&consumer, context, RD_KAFKA_CONSUMER, settings, error);
+    if (status == ACCRETE_OK) status = read_group(&consumer, mark, error);
+    kafka_client_close(&consumer);
+    return status;
+}
+
 static enum accrete_status check(struct kafka_mark mark, struct kafka_mark stored, const char *topic,
                                  struct accrete_error *error)
 {
@@ -198,6 +216,7 @@ static enum accrete_status judge(struct kafka_client *consumer, const struct tai
     /* An old copy of the store may go on in a fresh topic, whatever a newer one did elsewhere. */
     if (published->identity) TRY(check(latest.mark, stored, options->output_topic, error));
     if (latest.mark.commit > published->commit) published->commit = latest.mark.commit;
+    if (latest.mark.term > published->term) published->term = latest.mark.term;
     return ACCRETE_OK;
 }
 

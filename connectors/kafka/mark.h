@@ -16,15 +16,20 @@ struct kafka_mark {
     uint64_t commit;   /* 0 part-way through a long republication. */
     uint64_t seq;
     uint64_t digest; /* Of the commit's position, to tell apart copies of a store that went separate ways. */
+    uint64_t term;   /* Of the instance that published it. Each start takes the next number. */
 };
 
 struct kafka_mark_text {
-    char text[96];
+    char text[128];
 };
 
-struct kafka_mark kafka_mark_of(uint64_t identity, uint64_t commit, uint64_t seq,
+struct kafka_mark kafka_mark_of(uint64_t identity, uint64_t term, uint64_t commit, uint64_t seq,
                                 struct accrete_text position);
 struct kafka_mark_text kafka_mark_format(struct kafka_mark mark);
+
+/* The group's mark, if it has one, without waiting for open transactions. It may be a moment out of date. */
+enum accrete_status kafka_mark_peek(const struct kafka_context *context, struct kafka_mark *mark,
+                                    struct accrete_error *error);
 
 /* Refuse an output topic that the store whose last commit is `stored` plainly cannot continue. This needs
  * no fencing, and so may miss what an open transaction hides. *published is then an estimate. */
@@ -33,7 +38,7 @@ enum accrete_status kafka_mark_screen(struct kafka_client *consumer, struct kafk
 
 /* The final verdict, once earlier producers have been fenced. `output_end` is the end of the output partition
  * as seen after that, open transactions included. In *published, `seq` is that of the last change in the
- * output topic, and `commit` the last whose dead letters are known to be out. */
+ * output topic, `commit` the last whose dead letters are known to be out, and `term` the latest. */
 enum accrete_status kafka_mark_find(struct kafka_client *consumer, struct kafka_mark stored,
                                     int64_t output_end, struct kafka_mark *published,
                                     struct accrete_error *error);

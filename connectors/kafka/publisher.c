@@ -24,8 +24,11 @@ static bool is_passing(rd_kafka_resp_err_t code)
     case RD_KAFKA_RESP_ERR__TRANSPORT:
     case RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT:
     case RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE:
+    case RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS:
     case RD_KAFKA_RESP_ERR_NOT_COORDINATOR:
+    case RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION:
     case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS:
+    case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS_AFTER_APPEND:
     case RD_KAFKA_RESP_ERR_UNKNOWN_PRODUCER_ID:
     case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_ID_MAPPING: /* The id expired while the input was idle. */
     case RD_KAFKA_RESP_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER:
@@ -60,7 +63,7 @@ static enum accrete_status fail(struct kafka_publisher *publisher, rd_kafka_resp
     if (publisher->hopeless &&
         (code == RD_KAFKA_RESP_ERR__FENCED || code == RD_KAFKA_RESP_ERR_PRODUCER_FENCED ||
          code == RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH))
-        cause = "this instance was fenced, as another `accrete run` has taken the topic over";
+        cause = KAFKA_FENCED;
     return kafka_topic_error(&publisher->output, "publish to", cause, error);
 }
 
@@ -244,5 +247,9 @@ enum accrete_status kafka_publisher_commit(struct kafka_publisher *publisher, st
         if (is_overdue(publisher))
             return fail(publisher, RD_KAFKA_RESP_ERR__TIMED_OUT, "the brokers did not answer", error);
     }
-    return settle(publisher, rd_kafka_commit_transaction(publisher->client.handle, -1), error);
+    TRY(settle(publisher, rd_kafka_commit_transaction(publisher->client.handle, -1), error));
+    /* librdkafka repeats a request that timed out, and the first one could yet end the next transaction. */
+    if (is_overdue(publisher))
+        return fail(publisher, RD_KAFKA_RESP_ERR__TIMED_OUT, "the brokers answered too late", error);
+    return ACCRETE_OK;
 }

@@ -5,6 +5,8 @@
 #include "kafka/mark.h"
 #include "support/buffer.h"
 
+#define KAFKA_FENCED "this instance was fenced, as another `accrete run` has taken the topic over"
+
 /* After a failure the publisher can only be closed. A zeroed one counts as closed. */
 struct kafka_publisher {
     struct kafka_client client;

@@ -2,7 +2,10 @@
  *
  * The store commits first, so a crash can only leave Kafka behind it. The remedy is always the same, at a
  * start and after a transaction whose outcome is unclear: fence the old producer, read back how far it got,
- * and publish the rest from the store. */
+ * and publish the rest from the store.
+ *
+ * The brokers answer a transaction that ran out of time just as they answer one that a successor has fenced.
+ * So each start publishes a new term, and an instance that finds a later term than its own gives way. */
 #include "kafka/sink.h"
 
 #include "kafka/lane.h"
@@ -33,7 +36,8 @@ static enum accrete_status add_change(void *context, const struct accrete_change
     if (change->seq < walk->part_end || !change->last)
         return kafka_publisher_add_change(walk->publisher, change, NULL, error);
 
-    const struct kafka_mark part = {.identity = walk->goal.identity, .seq = change->seq};
+    const struct kafka_mark part = {
+        .identity = walk->goal.identity, .seq = change->seq, .term = walk->goal.term};
     walk->part_end = change->seq + PART_CHANGES;
     TRY(kafka_publisher_add_change(walk->publisher, change, &part, error));
     TRY(kafka_publisher_commit(walk->publisher, error));
@@ -51,7 +55,7 @@ static enum accrete_status add_rejects(void *context, uint64_t commit, struct ac
 static struct kafka_mark stored_mark(const struct kafka_sink *sink)
 {
     const struct accrete_store_state state = accrete_store_state(sink->store);
-    return kafka_mark_of(sink->identity, state.commit, state.seq, state.position);
+    return kafka_mark_of(sink->identity, sink->term, state.commit, state.seq, state.position);
 }
 
 static enum accrete_status republish(struct kafka_sink *sink, struct kafka_mark published,
@@ -59,7 +63,8 @@ static enum accrete_status republish(struct kafka_sink *sink, struct kafka_mark 
 {
     struct kafka_publisher *publisher = &sink->publisher;
     struct walk walk = {publisher, stored_mark(sink), published.seq, published.seq + PART_CHANGES};
-    if (published.commit == walk.goal.commit && published.seq == walk.goal.seq) return ACCRETE_OK;
+    /* A store with no commit has not kept its identity yet. Any other publishes at least its term. */
+    if (walk.goal.commit == 0) return ACCRETE_OK;
     TRY(kafka_publisher_begin(publisher, error));
     TRY(accrete_store_each_change(sink->store, published.seq, add_change, &walk, error));
     TRY(accrete_store_each_rejects(sink->store, published.commit, add_rejects, &walk, error));
@@ -100,6 +105,7 @@ enum accrete_status kafka_sink_start(struct kafka_sink *sink, struct accrete_err
     const enum accrete_status status = take_over(sink, &consumer, &published, error);
     kafka_client_close(&consumer);
     TRY(status);
+    if (sink->term == 0) sink->term = published.term + 1;
     TRY(republish(sink, published, error));
     sink->seq = accrete_store_state(sink->store).seq;
     accrete_store_release(sink->store, accrete_store_state(sink->store).commit);
@@ -116,7 +122,7 @@ static enum accrete_status transact(struct kafka_sink *sink, const struct pipeli
 {
     struct kafka_publisher *publisher = &sink->publisher;
     const struct kafka_mark mark =
-        kafka_mark_of(sink->identity, output->number, output->seq, output->position);
+        kafka_mark_of(sink->identity, sink->term, output->number, output->seq, output->position);
     struct walk walk = {publisher, mark, sink->seq, sink->seq + PART_CHANGES};
     TRY(kafka_publisher_begin(publisher, error));
     TRY(accrete_commit_each_change(output->commit, add_change, &walk, error));
@@ -125,6 +131,16 @@ static enum accrete_status transact(struct kafka_sink *sink, const struct pipeli
     TRY(kafka_publisher_commit(publisher, error));
     sink->seq = output->seq;
     return ACCRETE_OK;
+}
+
+static enum accrete_status start_again(struct kafka_sink *sink, struct accrete_error *error)
+{
+    struct kafka_mark latest;
+    TRY(kafka_mark_peek(sink->context, &latest, error));
+    if (latest.identity == sink->identity && latest.term > sink->term)
+        return error_set(error, ACCRETE_BAD_INPUT, "cannot publish to topic %s: " KAFKA_FENCED,
+                         quote(text_of(sink->context->options->output_topic)).text);
+    return kafka_sink_start(sink, error);
 }
 
 /* While this waits for the brokers, the pipeline's queues fill and hold the input back. */
@@ -141,7 +157,7 @@ static enum accrete_status publish(void *context, const struct pipeline_output *
         /* The producer is replaced, not reused: a late request of its could land in the next transaction. */
         kafka_sink_close(sink);
         sleep(1);
-        status = kafka_sink_start(sink, error);
+        status = start_again(sink, error);
     }
     return status;
 }

@@ -11,7 +11,8 @@ struct kafka_sink {
     struct accrete_store *store;
     uint64_t identity;
     struct kafka_publisher publisher;
-    uint64_t seq; /* Of the last change published. */
+    uint64_t term; /* Of this instance, as in its marks. 0 until it has taken the topic over. */
+    uint64_t seq;  /* Of the last change published. */
 };
 
 /* Take the output topic over, and publish whatever the store holds beyond it. If the store cannot continue

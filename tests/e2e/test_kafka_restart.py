@@ -1,13 +1,14 @@
-"""Through stops, kills, takeovers and outages, a subscriber sees each change and dead letter once."""
+"""Through stops, kills, expiry and outages, a subscriber sees each change and dead letter once."""
 
 import os
 import random
-import shutil
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
+from faulting import fault
 from kafka_broker import wait_for
 from replaying import WAIT_S, finish, random_lines, read_until, stats_of, stored_changes
 
@@ -136,20 +137,6 @@ def test_a_long_history_is_republished_in_parts(accrete, broker, service):
     assert [int(mark[3]) for mark in marks] == [200_000, 220_000]
 
 
-def test_a_frozen_instance_is_fenced_by_its_successor(service, both_halves, tmp_path):
-    service.feed(FIRST)
-    frozen = service.start()
-    service.wait_for_offsets(300)
-    frozen.send_signal(signal.SIGSTOP)
-    service.store = shutil.copytree(service.store, tmp_path / "copy")
-    service.feed(SECOND)
-    service.run()
-    frozen.send_signal(signal.SIGCONT)
-    assert "fenced" in finish(frozen)[1]
-    assert frozen.returncode == 1
-    assert service.watch() == both_halves
-
-
 def test_a_broker_outage_heals_by_itself(broker, service, both_halves):
     service.feed(FIRST)
     running = service.start()
@@ -165,43 +152,32 @@ def test_a_broker_outage_heals_by_itself(broker, service, both_halves):
     assert running.poll() is None
 
 
-def half_published(service):
+def paused_at(service, call):
+    """In its second transaction, as the first only takes the topic over."""
     service.feed(FIRST)
     service.run()
     service.send([b"{"])
     service.feed(SECOND)
-
-
-@pytest.mark.parametrize(
-    ("call", "action"),
-    [
-        ("store_commit", "kill-before"),
-        ("rd_kafka_begin_transaction", "kill-before"),
-        ("rd_kafka_send_offsets_to_transaction", "kill-before"),
-        ("rd_kafka_commit_transaction", "kill-before"),
-        ("rd_kafka_commit_transaction", "kill-after"),
-    ],
-)
-def test_a_kill_at_each_step_of_a_commit(service, both_halves, call, action):
-    half_published(service)
-    assert service.start_with_fault(call, action).wait(WAIT_S) == -signal.SIGKILL
-    service.run()
-    assert service.watch() == both_halves
-    assert len(service.dead_letters()) == 1
-
-
-def paused_at(service, call):
-    half_published(service)
-    running = service.start_with_fault(call, "stop-before", "-X", "transaction.timeout.ms=2000")
+    plan = fault(service.accrete, call, 2, "stop-before", service.store.with_name("reached"))
+    options = ("--exit-at-end", "-X", "transaction.timeout.ms=2000")
+    env = plan | {"ASAN_OPTIONS": "verify_asan_link_order=0"}
+    running = service.accrete.start(*service.arguments(), *options, env=env)
     assert os.WIFSTOPPED(os.waitpid(running.pid, os.WUNTRACED)[1])
     return running
+
+
+def resume_unheard(broker, running):
+    """On a busy machine a broker goes on answering for a moment after its SIGSTOP."""
+    status = Path("/proc", (broker.folder / "pid").read_text().strip(), "status")
+    wait_for(lambda: "(stopped)" in status.read_text())
+    running.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.parametrize("call", ["rd_kafka_send_offsets_to_transaction", "rd_kafka_commit_transaction"])
 def test_a_transaction_that_times_out_heals_by_itself(broker, service, both_halves, call):
     running = paused_at(service, call)
     with broker.frozen():
-        running.send_signal(signal.SIGCONT)
+        resume_unheard(broker, running)
         time.sleep(4)  # Past the transaction's timeout.
     errors = finish(running)[1]
     assert running.returncode == 0, errors
@@ -213,7 +189,7 @@ def test_a_transaction_that_times_out_heals_by_itself(broker, service, both_halv
 def test_a_stop_does_not_wait_for_ever_on_a_silent_broker(broker, service, both_halves):
     running = paused_at(service, "rd_kafka_send_offsets_to_transaction")
     with broker.frozen():
-        running.send_signal(signal.SIGCONT)
+        resume_unheard(broker, running)
         running.terminate()
         assert running.wait(WAIT_S) == 1
     assert "the next start publishes them" in finish(running)[1]

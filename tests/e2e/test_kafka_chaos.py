@@ -1,0 +1,259 @@
+"""Exactly once on a real broker, through kills, takeovers from a frozen instance, and broker restarts.
+
+CHAOS_KILLS sets the number of kills, and CHAOS_SEED the input and the moments. `pytest -s` shows the counts.
+"""
+
+import contextlib
+import itertools
+import os
+import random
+import re
+import select
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from chaos import OPTIONS, Stream, check, check_against_undisturbed, count_written
+from faulting import fault
+from kafka_broker import wait_for
+from replaying import WAIT_S, stats_of
+
+pytest_plugins = ["kafka_fixtures"]
+
+KILLS = int(os.environ.get("CHAOS_KILLS", "26"))
+SEED = int(os.environ.get("CHAOS_SEED", "1"))
+
+BEGIN = "rd_kafka_begin_transaction"
+OFFSETS = "rd_kafka_send_offsets_to_transaction"
+COMMIT = "rd_kafka_commit_transaction"
+STEPS = list(itertools.product(("store_commit", BEGIN, OFFSETS, COMMIT), ("kill-before", "kill-after")))
+AT_RANDOM = ("store_commit", "stop-after")
+
+# One small batch for each fetch, so that a backlog lasts for many commits.
+SLOWLY = ("-X", "max.partition.fetch.bytes=1000")
+BACKLOG = 6000
+TIMEOUT_S = 3
+SHORT_TRANSACTIONS = ("-X", f"transaction.timeout.ms={TIMEOUT_S * 1000}")
+
+
+class Instance:
+    """One `accrete run`, with an optional fault. It logs to a file, as a full pipe would block it."""
+
+    numbers = itertools.count(1)
+
+    def __init__(self, service, *options, plan=None):
+        self.log = service.store.with_name(f"run-{next(self.numbers)}.log")
+        env = {"ASAN_OPTIONS": "verify_asan_link_order=0"}
+        if plan:
+            env |= fault(service.accrete, *plan, self.log.with_suffix(".reached"))
+        with self.log.open("w") as log:
+            arguments = (*service.arguments(), *OPTIONS, *options)
+            self.process = service.accrete.start(*arguments, env=env, stdin=None, stdout=log, stderr=log)
+
+    def freezes(self):
+        """Wait until it stops itself, or has ended."""
+        states = os.WSTOPPED | os.WEXITED | os.WNOWAIT | os.WNOHANG
+        return wait_for(lambda: os.waitid(os.P_PID, self.process.pid, states)).si_code == os.CLD_STOPPED
+
+    def thaw(self):
+        self.process.send_signal(signal.SIGCONT)
+
+    def ends_with(self, *statuses):
+        assert self.process.wait(WAIT_S) in statuses, self.log.read_text()
+        return self.process.returncode
+
+    def reaches_end(self, service, stream):
+        def reached():
+            assert self.process.poll() is None, self.log.read_text()
+            return stored_events(service) == stream.events
+
+        wait_for(reached)
+        service.wait_for_offsets(*stream.ends)
+
+    def stop(self):
+        self.process.terminate()
+        self.ends_with(0)
+
+    def peak_mebibytes(self):
+        assert self.process.poll() is None, self.log.read_text()
+        return (
+            int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) >> 10
+        )
+
+
+def stored_events(service):
+    return stats_of(service.accrete, service.store)["events"]
+
+
+def begun(service, partitions):
+    """A stream of which the service has read a little, so that there is a store to ask."""
+    stream = Stream(service, partitions, SEED)
+    stream.load(100)
+    service.run(*OPTIONS)
+    return stream
+
+
+def kill_once(service, rng, step, *options):
+    """False if the run came to the end of its input first."""
+    call, action = step
+    # The first transaction of a run is the one that recovers from the kill before.
+    running = Instance(service, *SLOWLY, *options, plan=(call, rng.randint(1, 3), action))
+    if step == AT_RANDOM and running.freezes():
+        running.thaw()
+        time.sleep(rng.random() * 0.1)
+        running.process.kill()
+    return running.ends_with(0, -signal.SIGKILL) != 0
+
+
+def kill_while_starting(service, rng):
+    running = Instance(service, *SLOWLY)
+    time.sleep(rng.random() * 0.2)
+    running.process.kill()
+    running.ends_with(-signal.SIGKILL)
+
+
+@pytest.mark.parametrize(
+    ("share", "partitions", "live"),
+    [(0, 1, False), (1, 3, False), (2, 3, True)],
+    ids=["one partition", "loaded partitions", "live partitions"],
+)
+def test_kills(service, share, partitions, live):
+    """A kill counts only if it leaves input that the store has not applied."""
+    rng = random.Random(f"{SEED} {share}")
+    stream = begun(service, partitions)
+    everything = list(itertools.islice(itertools.cycle(STEPS + [AT_RANDOM] * 5), KILLS))
+    plan = everything[share::3]
+    rng.shuffle(plan)
+    stored, uncounted = stored_events(service), 0
+    with stream.live() if live else contextlib.nullcontext():
+        for step in plan:
+            for backlog in range(BACKLOG, 10 * BACKLOG, BACKLOG):
+                if not live and stream.events - stored < backlog:
+                    stream.load(backlog)
+                killed = kill_once(service, rng, step, *(() if live else ("--exit-at-end",)))
+                sent = stream.events
+                stored = stored_events(service)
+                if killed and stored < sent:
+                    break
+                uncounted += killed
+            else:
+                pytest.fail(f"{step} never came while there was work to do")
+            if rng.random() < 0.15:
+                kill_while_starting(service, rng)
+                uncounted += 1
+    service.run(*OPTIONS)
+
+    values = check(service, stream) if live else check_against_undisturbed(service, stream)
+    aborted = count_written(service.broker, service.output) - len(values)
+    print(
+        f"\n{len(plan)} kills ({plan.count(AT_RANDOM)} at random) and {uncounted} uncounted: {stream.events} "
+        f"events, {len(values)} changes, {len(stream.bad)} dead letters, {aborted} aborted records"
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "at", "action", "overdue"),
+    [
+        ("store_commit", 1, "stop-after", False),
+        (OFFSETS, 2, "stop-before", True),
+        (COMMIT, 2, "stop-before", False),
+        (COMMIT, 2, "stop-before", True),
+        (COMMIT, 2, "stop-after", False),
+    ],
+)
+def test_a_frozen_instance_gives_way(service, tmp_path, call, at, action, overdue):
+    """The successor is idle when the zombie wakes, so the zombie's store need not be behind the topic.
+
+    The topic has one writer, so if the successor can go on afterwards, the zombie has published nothing.
+    """
+    stream = begun(service, 1)
+    stream.load(10)
+    zombie = Instance(service, *(SHORT_TRANSACTIONS if overdue else ()), plan=(call, at, action))
+    assert zombie.freezes(), zombie.log.read_text()
+    wakes_at = time.monotonic() + (TIMEOUT_S if overdue else 0)
+    service.store = shutil.copytree(service.store, tmp_path / "copy")
+    successor = Instance(service, plan=(COMMIT, 1, "stop-after"))
+    assert successor.freezes(), successor.log.read_text()
+    successor.thaw()
+    successor.reaches_end(service, stream)
+
+    time.sleep(max(0, wakes_at - time.monotonic()))
+    zombie.thaw()
+    if (call, action) == (COMMIT, "stop-after"):
+        stream.load(500)  # It has nothing left to publish until then.
+    zombie.ends_with(1)
+    assert "another `accrete run` has taken the topic over" in zombie.log.read_text()
+
+    stream.load(500)
+    successor.reaches_end(service, stream)
+    successor.stop()
+    check_against_undisturbed(service, stream)
+
+
+def test_a_blocked_output_holds_the_input_back(broker, service):
+    """The input can be read all the while. A stranger's open transaction keeps the run from healing."""
+    stream = begun(service, 1)
+    stream.load(10)
+    running = Instance(
+        service, *SHORT_TRANSACTIONS, "--connect-timeout", "2s", plan=(OFFSETS, 2, "stop-before")
+    )
+    assert running.freezes(), running.log.read_text()
+    wakes_at = time.monotonic() + TIMEOUT_S
+    stranger = broker.producer(transactional_id=f"stranger.{service.output}")
+    stranger.init_transactions(WAIT_S)
+    stranger.begin_transaction()
+    stranger.produce(service.output, "never committed")
+    assert stranger.flush(WAIT_S) == 0
+    for _ in range(1600):
+        stream.produce_bad(0, b"{" * 65536)  # 100 MiB in all.
+    stream.load(500)
+    time.sleep(max(0, wakes_at - time.monotonic()))
+    running.thaw()
+    wait_for(lambda: "has a transaction open" in running.log.read_text() or running.process.poll())
+    print(f"\npeak memory with the output blocked: {running.peak_mebibytes()} MiB")
+    assert running.peak_mebibytes() < 64
+
+    stranger.abort_transaction(WAIT_S)
+    running.reaches_end(service, stream)
+    running.stop()
+    check(service, stream)
+
+
+def kill_broker(broker):
+    """Wait until it is quite gone, as it holds its ports until then."""
+    handle = os.pidfd_open(int((broker.folder / "pid").read_text()))
+    signal.pidfd_send_signal(handle, signal.SIGKILL)
+    assert select.select([handle], [], [], WAIT_S)[0]
+    os.close(handle)
+
+
+@pytest.mark.parametrize("overdue", [False, True], ids=["within a transaction", "past its timeout"])
+def test_broker_restarts_under_load(broker, service, overdue):
+    """The broker is killed and stopped in good order by turns."""
+    stream = begun(service, 3)
+    running = Instance(service, *(SHORT_TRANSACTIONS if overdue else ()), "--connect-timeout", "2s")
+
+    def await_progress():
+        before = stored_events(service)
+        wait_for(lambda: running.process.poll() is not None or stored_events(service) > before + 1000)
+        return running.peak_mebibytes()
+
+    with stream.live():
+        for restart in range(max(1, KILLS // 50)):
+            peak = await_progress()
+            if restart % 2 == overdue:
+                kill_broker(broker)
+            try:
+                broker.stop()
+                time.sleep(TIMEOUT_S if overdue else 0)
+            finally:
+                broker.start()
+            print(f"\npeak memory: {peak} MiB before the outage, {running.peak_mebibytes()} MiB after")
+            assert running.peak_mebibytes() < peak + 16
+        await_progress()
+    running.reaches_end(service, stream)
+    running.stop()
+    check(service, stream)
