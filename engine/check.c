@@ -4,7 +4,7 @@
 
 #include <utf8proc.h>
 
-static const int64_t DAY_US = 86400 * ACCRETE_MILLION;
+static const int64_t HOUR_US = 3600 * ACCRETE_MILLION;
 static const double RESOLUTION_MAX = 1e6;
 
 static enum accrete_status check_id(const char *field, struct accrete_text id, struct accrete_error *error)
@@ -55,7 +55,7 @@ enum accrete_status accrete_event_check(const struct accrete_event *event, struc
 
 struct accrete_settings accrete_default_settings(void)
 {
-    return (struct accrete_settings){.alpha = 0.9, .time_scale_us = DAY_US, .resolution = 1};
+    return (struct accrete_settings){.alpha = 0.9, .time_scale_us = HOUR_US, .resolution = 1};
 }
 
 enum accrete_status settings_check(const struct accrete_settings *settings, struct accrete_error *error)
