@@ -1,6 +1,8 @@
 /* Configures a librdkafka handle, and makes sure that the brokers answer it. */
 #include "kafka/client.h"
 
+#include "kafka/login.h"
+#include "kafka/secrets.h"
 #include "support/buffer.h"
 
 #include <limits.h>
@@ -8,7 +10,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_TRY_MS = 200, LONGEST_TRY_MS = 1600, RETRY_MS = 10, SCRAM_FIXED_IN = 0x02060100 };
+enum { FIRST_TRY_MS = 200, LONGEST_TRY_MS = 1600, RETRY_MS = 10 };
+
+/* A broker that is stopping, or a proxy without one behind it, hangs up too, but not for long. */
+enum { HANG_UP_PATIENCE_MS = 2000 };
 
 static const struct kafka_setting common_settings[] = {
     {"client.id", "accrete", false},
@@ -56,8 +61,13 @@ static void on_log(const rd_kafka_t *handle, int level, const char *facility, co
     if (strcmp(facility, "CONFWARN") == 0) return;
     /* A new cluster answers this to its first producer, which simply asks again. */
     if (strstr(text, rd_kafka_err2str(RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS))) return;
+    /* And this to the first after a crash, while it aborts the transaction that was left open. */
+    if (strstr(text, rd_kafka_err2str(RD_KAFKA_RESP_ERR_CONCURRENT_TRANSACTIONS))) return;
     const struct kafka_client *client = rd_kafka_opaque(handle);
-    kafka_log(client->context, "kafka: %s", text);
+    char line[1024];
+    (void)snprintf(line, sizeof line, "%s", text);
+    kafka_conceal(client->context->options, line);
+    kafka_log(client->context, "kafka: %s", line);
 }
 
 static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opaque)
@@ -65,8 +75,9 @@ static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opa
     (void)handle;
     struct kafka_client *client = opaque;
     if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || client->turned_away) return;
-    client->turned_away = code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL;
+    client->turned_away = kafka_login_was_refused(code, reason);
     (void)snprintf(client->complaint, sizeof client->complaint, "%s", reason);
+    kafka_conceal(client->context->options, client->complaint);
 }
 
 static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *opaque)
@@ -80,8 +91,9 @@ static enum accrete_status set(rd_kafka_conf_t *conf, const char *name, const ch
                                struct accrete_error *error)
 {
     char cause[512];
-    if (rd_kafka_conf_set(conf, name, value, cause, sizeof cause) == RD_KAFKA_CONF_OK) return ACCRETE_OK;
-    return error_set(error, ACCRETE_BAD_SETTING, "-X %s: %s", quote(text_of(name)).text, cause);
+    const rd_kafka_conf_res_t result = rd_kafka_conf_set(conf, name, value, cause, sizeof cause);
+    if (result == RD_KAFKA_CONF_OK) return ACCRETE_OK;
+    return kafka_refuse_property(name, result != RD_KAFKA_CONF_UNKNOWN, cause, error);
 }
 
 static enum accrete_status set_property(rd_kafka_conf_t *conf, const char *property,
@@ -125,18 +137,7 @@ static enum accrete_status configure(rd_kafka_conf_t *conf, struct kafka_client 
     TRY(set_all(conf, client->context, settings, error));
     for (size_t i = 0; i < options->property_count; i++)
         TRY(set_property(conf, options->properties[i], error));
-    return ACCRETE_OK;
-}
-
-static enum accrete_status explain_refusal(const struct kafka_client *client, struct accrete_error *error)
-{
-    const bool old_scram = strstr(client->complaint, "SCRAM") && rd_kafka_version() < SCRAM_FIXED_IN;
-    return error_set(error, ACCRETE_FAILED,
-                     "cannot log in to the brokers at %s: %s. Check the user name, password and TLS settings "
-                     "given with -X%s",
-                     quote(text_of(client->context->options->brokers)).text, client->complaint,
-                     old_scram ? ". SCRAM on Kafka 4 also needs librdkafka 2.6.1 or later, and this is older"
-                               : "");
+    return kafka_login_check(client->context, error);
 }
 
 /* Short tries notice a refused password or a signal soon, and longer ones suit a slow network. */
@@ -145,6 +146,7 @@ static enum accrete_status await_answer(struct kafka_client *client, struct accr
     const struct kafka_context *context = client->context;
     const int64_t deadline_ms = kafka_now_ms() + kafka_timeout_ms(context);
     int64_t try_ms = FIRST_TRY_MS;
+    int64_t hopeful_ms = kafka_now_ms(); /* When the brokers were last not hanging up. */
     for (int64_t left_ms = kafka_timeout_ms(context); left_ms > 0; left_ms = deadline_ms - kafka_now_ms()) {
         const struct rd_kafka_metadata *metadata = NULL;
         const int wait_ms = (int)(try_ms < left_ms ? try_ms : left_ms);
@@ -153,10 +155,14 @@ static enum accrete_status await_answer(struct kafka_client *client, struct accr
             return ACCRETE_OK;
         }
         rd_kafka_poll(client->handle, 0);
-        if (client->turned_away) return explain_refusal(client, error);
+        const bool hung_up = kafka_login_was_cut_off(client->complaint);
+        if (!hung_up) hopeful_ms = kafka_now_ms();
+        if (client->turned_away || kafka_now_ms() - hopeful_ms >= HANG_UP_PATIENCE_MS)
+            return kafka_login_explain(client, error);
         if (atomic_load(context->stop)) break;
-        if (try_ms < LONGEST_TRY_MS) try_ms *= 2;
+        if (try_ms < LONGEST_TRY_MS && !hung_up) try_ms *= 2;
     }
+    if (kafka_login_was_cut_off(client->complaint)) return kafka_login_explain(client, error);
     return error_set(error, ACCRETE_FAILED, "no answer from the brokers at %s: %s. Check --brokers",
                      quote(text_of(context->options->brokers)).text,
                      client->complaint[0] ? client->complaint : "timed out");
@@ -172,7 +178,10 @@ enum accrete_status kafka_client_open(struct kafka_client *client, const struct 
     if (status == ACCRETE_OK) {
         char cause[512];
         client->handle = rd_kafka_new(type, conf, cause, sizeof cause);
-        if (!client->handle) status = error_set(error, ACCRETE_BAD_SETTING, "Kafka settings: %s", cause);
+        if (!client->handle) {
+            kafka_conceal(context->options, cause);
+            status = error_set(error, ACCRETE_BAD_SETTING, "Kafka settings: %s", cause);
+        }
     }
     if (status != ACCRETE_OK) {
         rd_kafka_conf_destroy(conf);

@@ -1,6 +1,7 @@
 /* Decodes the records at the head of each partition, and picks the event that goes next. */
 #include "kafka/merge.h"
 
+#include "kafka/fingerprint.h"
 #include "kafka/lane.h"
 
 #include <stdio.h>
@@ -25,8 +26,9 @@ struct head {
     bool ready; /* `item` is items[index], timed and checked. */
     struct input_item item;
     struct accrete_error cause;
-    int64_t rank_us;    /* The time by which `item` is merged. */
-    int64_t stamp_us;   /* The record's timestamp, or ACCRETE_NO_TIME. */
+    int64_t rank_us;  /* The time by which `item` is merged. */
+    int64_t stamp_us; /* The record's timestamp, or ACCRETE_NO_TIME. */
+    uint32_t fingerprint;
     bool faulted;       /* An earlier item of this record was a fault. */
     int64_t told;       /* The offset up to which entries have been yielded. */
     int64_t settled_ms; /* See SETTLE_MS; 0 once it has passed. */
@@ -38,6 +40,7 @@ struct kafka_merge {
     const struct input_options *input;
     struct head **heads;
     int32_t head_count;
+    bool clocked; /* Some event has had a time. */
     int wait_ms;
     int64_t survey_ms;
 };
@@ -63,14 +66,15 @@ static enum accrete_status add_heads(struct kafka_merge *merge, const struct kaf
 }
 
 enum accrete_status kafka_merge_open(struct kafka_topic *topic, const struct input_options *input,
-                                     const struct kafka_position *start, struct kafka_merge **merge,
-                                     struct accrete_error *error)
+                                     const struct kafka_position *start, bool clocked,
+                                     struct kafka_merge **merge, struct accrete_error *error)
 {
     *merge = malloc(sizeof **merge);
     if (!*merge) return error_no_memory(error);
     **merge = (struct kafka_merge){.topic = topic,
                                    .options = topic->client->context->options,
                                    .input = input,
+                                   .clocked = clocked,
                                    .survey_ms = kafka_now_ms() + SURVEY_INTERVAL_MS};
     return add_heads(*merge, start, error);
 }
@@ -136,6 +140,7 @@ static enum accrete_status decode_record(const struct kafka_options *options, st
     const int64_t stamp_ms = rd_kafka_message_timestamp(head->lane.record, NULL);
     const bool stamped = stamp_ms >= 0 && stamp_ms < ACCRETE_TIME_LIMIT_US / 1000;
     head->stamp_us = stamped ? stamp_ms * 1000 : ACCRETE_NO_TIME;
+    head->fingerprint = kafka_fingerprint(head->lane.record);
     head->index = 0;
     head->faulted = false;
     /* An earlier run may have stopped inside this record. */
@@ -168,6 +173,20 @@ static bool goes_before(const struct head *a, const struct head *b)
     return a->rank_us == ACCRETE_NO_TIME && a->stamp_us < b->stamp_us;
 }
 
+/* `first` goes next, unless it is an edge that needs the clock which another head would set. */
+static struct head *give_way(const struct kafka_merge *merge, struct head *first)
+{
+    if (first->rank_us != ACCRETE_NO_TIME || first->item.fault || first->item.event.op != ACCRETE_ADD_EDGE)
+        return first;
+    struct head *timed = NULL;
+    for (int32_t i = 0; i < merge->head_count; i++) {
+        struct head *head = merge->heads[i];
+        if (head->ready && head->rank_us != ACCRETE_NO_TIME && (!timed || goes_before(head, timed)))
+            timed = head;
+    }
+    return timed ? timed : first;
+}
+
 static bool is_settling(struct kafka_merge *merge, struct head *head)
 {
     if (head->settled_ms == 0) return false;
@@ -179,13 +198,15 @@ static bool is_settling(struct kafka_merge *merge, struct head *head)
     return left_ms > 0;
 }
 
-static void yield_item(struct head *head, struct kafka_entry *entry)
+static void yield_item(struct kafka_merge *merge, struct head *head, struct kafka_entry *entry)
 {
+    if (head->rank_us != ACCRETE_NO_TIME) merge->clocked = true;
     *entry = (struct kafka_entry){.step = KAFKA_ITEM,
                                   .item = head->item,
                                   .partition = head->lane.partition,
                                   .offset = head->lane.record->offset,
                                   .index = (uint32_t)head->index,
+                                  .fingerprint = head->fingerprint,
                                   .last = head->index + 1 == head->count};
     if (head->item.fault && !head->faulted) entry->payload = kafka_lane_value(&head->lane);
     head->told = head->lane.next_offset;
@@ -218,11 +239,12 @@ enum accrete_status kafka_merge_next(struct kafka_merge *merge, struct kafka_ent
             any_at_end = true;
         }
     }
+    if (first && !merge->clocked) first = give_way(merge, first);
     merge->wait_ms = IDLE_MS;
     if (any_behind || (first && any_at_end && is_settling(merge, first)))
         entry->step = KAFKA_WAITING;
     else if (first)
-        yield_item(first, entry);
+        yield_item(merge, first, entry);
     else
         entry->step = KAFKA_CAUGHT_UP;
     return ACCRETE_OK;

@@ -2,8 +2,10 @@
  *
  * Each partition keeps its own order. Of the events at their heads, the earliest goes first, and on a tie
  * the one in the lowest partition. Faults and events without a time count as earliest, and among themselves
- * go by their records' timestamps. Nothing is yielded while a partition that is not read to its end has no
- * record at hand, so the order of records that were stored beforehand is always the same. */
+ * go by their records' timestamps. But until some event has had a time, an added edge without one lets the
+ * earliest timed event pass, since a window could not place it. Nothing is yielded while a partition that is
+ * not read to its end has no record at hand, so the order of records that were stored beforehand is always
+ * the same. */
 #ifndef ACCRETE_KAFKA_MERGE_H
 #define ACCRETE_KAFKA_MERGE_H
 
@@ -24,16 +26,18 @@ struct kafka_entry {
     struct accrete_text payload; /* The record's value, with the first fault in that record. */
     int32_t partition;
     int64_t offset;
-    uint32_t index; /* Of the item within its record. */
-    bool last;      /* Of its record. */
+    uint32_t index;       /* Of the item within its record. */
+    uint32_t fingerprint; /* Of its record. */
+    bool last;            /* Of its record. */
 };
 
 struct kafka_merge;
 
-/* `topic` and `input` must outlive the merge. Close it even after a failure. */
+/* `clocked` says whether an event before `start` had a time. `topic` and `input` must outlive the merge.
+ * Close it even after a failure. */
 enum accrete_status kafka_merge_open(struct kafka_topic *topic, const struct input_options *input,
-                                     const struct kafka_position *start, struct kafka_merge **merge,
-                                     struct accrete_error *error);
+                                     const struct kafka_position *start, bool clocked,
+                                     struct kafka_merge **merge, struct accrete_error *error);
 void kafka_merge_close(struct kafka_merge *merge);
 
 enum accrete_status kafka_merge_next(struct kafka_merge *merge, struct kafka_entry *entry,

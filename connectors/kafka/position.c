@@ -35,6 +35,7 @@ void kafka_position_write(const struct kafka_position *position, struct buffer *
         const struct kafka_place place = kafka_position_get(position, partition);
         buffer_put_number(out, (uint64_t)place.offset);
         buffer_put_number(out, place.index);
+        buffer_put_number(out, (uint64_t)place.last_offset);
         buffer_put_number(out, place.fingerprint);
     }
     if (position->places.failed) out->failed = true;
@@ -59,7 +60,8 @@ enum accrete_status kafka_position_read(struct kafka_position *position, struct 
         struct kafka_place place;
         place.offset = (int64_t)cursor_number(&cursor);
         place.index = (uint32_t)cursor_number(&cursor);
-        place.fingerprint = cursor_number(&cursor);
+        place.last_offset = (int64_t)cursor_number(&cursor);
+        place.fingerprint = (uint32_t)cursor_number(&cursor);
         kafka_position_set(position, partition, place);
     }
     if (cursor.failed) return error_set(error, ACCRETE_CORRUPT, "the store's Kafka position is damaged");

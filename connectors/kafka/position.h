@@ -1,8 +1,9 @@
 /* How far a store has read a topic, as kept with each commit:
  *
- *     'K'  version  identity  cluster  input topic  output topic  { offset  index  fingerprint }...
+ *     'K'  version  identity  cluster  input topic  output topic  { offset  index  last offset  fingerprint
+ * }...
  *
- * with numbers and texts as support/buffer.h writes them, and one triple for each partition. */
+ * with numbers and texts as support/buffer.h writes them, and one group for each partition. */
 #ifndef ACCRETE_KAFKA_POSITION_H
 #define ACCRETE_KAFKA_POSITION_H
 
@@ -11,7 +12,8 @@
 struct kafka_place {
     int64_t offset;       /* Of the next record to read. */
     uint32_t index;       /* Of the next event within that record. */
-    uint64_t fingerprint; /* Of the last record read; 0 for none. */
+    uint32_t fingerprint; /* Of the last record read; 0 for none. */
+    int64_t last_offset;  /* Of that record. */
 };
 
 struct kafka_position {

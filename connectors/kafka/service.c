@@ -1,6 +1,7 @@
 /* Checks that the store and the topics belong together, and joins them in a pipeline. */
 #include "kafka/service.h"
 
+#include "kafka/fingerprint.h"
 #include "kafka/lane.h"
 #include "kafka/sink.h"
 #include "kafka/source.h"
@@ -90,8 +91,9 @@ static enum accrete_status check_partition(struct service *service, int32_t part
     TRY(kafka_topic_span(&service->input, partition, &span, error));
     const struct kafka_place place = kafka_position_get(&service->position, partition);
     if (place.offset + (place.index > 0) > span.end) return refuse_shorter(service, partition, error);
-    if (!is_new && place.offset >= span.first) return ACCRETE_OK;
-    if (!is_new) {
+    if (!is_new && place.last_offset >= span.first) return ACCRETE_OK;
+    const bool lost = place.offset < span.first;
+    if (!is_new && lost) {
         error_format(error,
                      "retention has removed offsets %" PRId64 " to %" PRId64
                      " of partition %d of topic %s, which the store had not read",
@@ -103,7 +105,9 @@ static enum accrete_status check_partition(struct service *service, int32_t part
                              error->message);
         kafka_log(&service->context, "%s. Going on without them", error->message);
     }
-    kafka_position_set(&service->position, partition, (struct kafka_place){.offset = span.first});
+    /* The last record read is gone, and its fingerprint goes with it. */
+    kafka_position_set(&service->position, partition,
+                       (struct kafka_place){.offset = lost ? span.first : place.offset});
     return service->position.places.failed ? error_no_memory(error) : ACCRETE_OK;
 }
 
@@ -116,7 +120,7 @@ static enum accrete_status open_input(struct service *service, bool is_new, stru
         return refuse_shorter(service, service->input.partitions, error);
     for (int32_t partition = 0; partition < service->input.partitions; partition++)
         TRY(check_partition(service, partition, is_new, error));
-    return ACCRETE_OK;
+    return kafka_fingerprints_check(&service->input, &service->position, error);
 }
 
 static enum accrete_status start(struct service *service, const struct input_options *input,
@@ -127,9 +131,9 @@ static enum accrete_status start(struct service *service, const struct input_opt
     TRY(choose_names(service, error));
     TRY(recall_position(service, state, error));
     TRY(open_input(service, state.commit == 0, error));
+    const struct accrete_stats stats = accrete_stats(pipeline->engine);
     /* The source opens first, so that it fetches while the sink starts. */
-    TRY(kafka_source_open(&service->input, input, position, accrete_stats(pipeline->engine).events == 0,
-                          &service->source, error));
+    TRY(kafka_source_open(&service->input, input, position, &stats, &service->source, error));
     service->sink = (struct kafka_sink){
         .context = &service->context, .store = pipeline->store, .identity = position->identity};
     TRY(kafka_sink_start(&service->sink, error));

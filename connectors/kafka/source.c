@@ -1,6 +1,7 @@
 /* Fills the pipeline's batches from the merged partitions, and follows what the engine does with them. */
 #include "kafka/source.h"
 
+#include "kafka/fingerprint.h"
 #include "kafka/merge.h"
 #include "kafka/reject.h"
 
@@ -15,8 +16,18 @@ enum {
     TRIAL_BYTES = 64 << 20,
 };
 
-/* An origin's place is an offset. Its detail is the partition, the index in the record, and these flags. */
-enum { ORIGIN_LAST = 1, ORIGIN_GAP = 2, ORIGIN_INDEX_SHIFT = 2, ORIGIN_PARTITION_SHIFT = 32 };
+/* An origin's place is an offset. Its detail is, from the top: the partition, the record's fingerprint, the
+ * index in the record, and two flags. */
+enum {
+    ORIGIN_LAST = 1,
+    ORIGIN_GAP = 2,
+    ORIGIN_INDEX_SHIFT = 2,
+    ORIGIN_INDEX_BITS = 18,
+    ORIGIN_FINGERPRINT_SHIFT = ORIGIN_INDEX_SHIFT + ORIGIN_INDEX_BITS,
+    ORIGIN_PARTITION_SHIFT = ORIGIN_FINGERPRINT_SHIFT + KAFKA_FINGERPRINT_BITS,
+};
+
+_Static_assert(INPUT_BATCH_MAX <= 1U << ORIGIN_INDEX_BITS, "an origin cannot hold every index");
 
 /* If everything fails, the options are wrong rather than the records. So until a good event comes, faults
  * are held back from the engine: should the run end, nothing is consumed and nothing is dead-lettered. */
@@ -48,10 +59,12 @@ struct kafka_source {
 
 static struct batch_origin origin_of(const struct kafka_entry *entry)
 {
-    return (struct batch_origin){
-        (uint64_t)entry->offset,
-        (uint64_t)entry->partition << ORIGIN_PARTITION_SHIFT | (uint64_t)entry->index << ORIGIN_INDEX_SHIFT |
-            (entry->step == KAFKA_GAP ? ORIGIN_GAP : 0U) | (entry->last ? ORIGIN_LAST : 0U)};
+    return (struct batch_origin){(uint64_t)entry->offset,
+                                 (uint64_t)entry->partition << ORIGIN_PARTITION_SHIFT |
+                                     (uint64_t)entry->fingerprint << ORIGIN_FINGERPRINT_SHIFT |
+                                     (uint64_t)entry->index << ORIGIN_INDEX_SHIFT |
+                                     (entry->step == KAFKA_GAP ? ORIGIN_GAP : 0U) |
+                                     (entry->last ? ORIGIN_LAST : 0U)};
 }
 
 static int32_t partition_of(struct batch_origin origin)
@@ -61,7 +74,12 @@ static int32_t partition_of(struct batch_origin origin)
 
 static uint32_t index_of(struct batch_origin origin)
 {
-    return (uint32_t)origin.detail >> ORIGIN_INDEX_SHIFT;
+    return (uint32_t)(origin.detail >> ORIGIN_INDEX_SHIFT) & ((1U << ORIGIN_INDEX_BITS) - 1);
+}
+
+static uint32_t fingerprint_of(struct batch_origin origin)
+{
+    return (uint32_t)(origin.detail >> ORIGIN_FINGERPRINT_SHIFT) & ((1U << KAFKA_FINGERPRINT_BITS) - 1);
 }
 
 static enum accrete_status hold(struct kafka_source *source, struct accrete_error *error)
@@ -193,18 +211,30 @@ static enum accrete_status refused(void *context, const struct batch *batch, siz
     return rejects->failed || source->encoded.failed ? error_no_memory(error) : ACCRETE_OK;
 }
 
+static struct kafka_place place_after(const struct kafka_position *position, struct batch_origin origin)
+{
+    const int64_t offset = (int64_t)origin.place;
+    if (origin.detail & ORIGIN_GAP) {
+        const struct kafka_place before = kafka_position_get(position, partition_of(origin));
+        return (struct kafka_place){offset, 0, before.fingerprint, before.last_offset};
+    }
+    if (origin.detail & ORIGIN_LAST)
+        return (struct kafka_place){offset + 1, 0, fingerprint_of(origin), offset};
+    return (struct kafka_place){offset, index_of(origin) + 1, fingerprint_of(origin), offset};
+}
+
+static bool supersedes(struct batch_origin later, struct batch_origin earlier)
+{
+    return partition_of(later) == partition_of(earlier) && !(later.detail & ORIGIN_GAP);
+}
+
 static void consumed(void *context, const struct batch *batch, size_t first, size_t end)
 {
     struct kafka_source *source = context;
     for (size_t i = first; i < end; i++) {
         const struct batch_origin origin = batch->origins[i];
-        if (i + 1 < end && partition_of(batch->origins[i + 1]) == partition_of(origin)) continue;
-        struct kafka_place place = {.offset = (int64_t)origin.place};
-        if (origin.detail & ORIGIN_LAST)
-            place.offset++;
-        else if (!(origin.detail & ORIGIN_GAP))
-            place.index = index_of(origin) + 1;
-        kafka_position_set(source->position, partition_of(origin), place);
+        if (i + 1 < end && supersedes(batch->origins[i + 1], origin)) continue;
+        kafka_position_set(source->position, partition_of(origin), place_after(source->position, origin));
     }
 }
 
@@ -215,17 +245,18 @@ static void write_position(void *context, struct buffer *out)
 }
 
 enum accrete_status kafka_source_open(struct kafka_topic *topic, const struct input_options *input,
-                                      struct kafka_position *position, bool on_trial,
+                                      struct kafka_position *position, const struct accrete_stats *stats,
                                       struct kafka_source **source, struct accrete_error *error)
 {
     *source = malloc(sizeof **source);
     if (!*source) return error_no_memory(error);
     **source = (struct kafka_source){.options = topic->client->context->options,
-                                     .trial.on = on_trial,
+                                     .trial.on = stats->events == 0,
                                      .position = position,
                                      .encoder = record_encoder_create(RECORD_JSON)};
     if (!(*source)->encoder) return error_no_memory(error);
-    return kafka_merge_open(topic, input, position, &(*source)->merge, error);
+    return kafka_merge_open(topic, input, position, stats->clock_us != ACCRETE_NO_TIME, &(*source)->merge,
+                            error);
 }
 
 void kafka_source_close(struct kafka_source *source)

@@ -8,11 +8,11 @@
 
 struct kafka_source;
 
-/* Start reading at `position`, which the source then keeps up to date. While `on_trial`, which is for a
- * store that has accepted no event yet, a long run of bad records ends the run instead of being consumed.
- * The arguments must outlive the source. Close it even after a failure. */
+/* Start reading at `position`, which the source then keeps up to date. `stats` are the engine's. If it
+ * has accepted no event yet, a long run of bad records ends the run instead of being consumed.
+ * The other arguments must outlive the source. Close it even after a failure. */
 enum accrete_status kafka_source_open(struct kafka_topic *topic, const struct input_options *input,
-                                      struct kafka_position *position, bool on_trial,
+                                      struct kafka_position *position, const struct accrete_stats *stats,
                                       struct kafka_source **source, struct accrete_error *error);
 void kafka_source_close(struct kafka_source *source);
 

@@ -58,7 +58,8 @@ class Broker:
         command = [ROOT / "tools" / "kafka", action, "--port", str(self.port), "--dir", self.folder, *options]
         subprocess.run(command, check=True)
 
-    def start(self):
+    def start(self, *settings):
+        """`settings` are broker properties, as KEY=VALUE, which win over the usual ones."""
         controller = f"127.0.0.1:{self.port + 1}"
         login = f'org.apache.kafka.common.security.plain.PlainLoginModule required user_{USER}="{PASSWORD}";'
         self.script(
@@ -67,6 +68,7 @@ class Broker:
             "--set=listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL:SASL_PLAINTEXT",
             "--set=sasl.enabled.mechanisms=PLAIN",
             f"--set=listener.name.sasl.plain.sasl.jaas.config={login}",
+            *(f"--set={setting}" for setting in settings),
         )
         self.admin = AdminClient(self.settings)
 
@@ -174,14 +176,6 @@ class Service:
 
     def start(self, *options):
         return self.accrete.start(*self.arguments(), *options)
-
-    def start_with_fault(self, call, action, *options):
-        """Run to the end, but signal itself at the first such call, as tests/faults/fault.h describes."""
-        library = self.accrete.path.with_name("libfaults.so")
-        assert library.is_file(), f"{library} is missing: build the target `faults`"
-        plan = {"LD_PRELOAD": library, "FAULT_CALLS": call, "FAULT_AT": 1, "FAULT_ACTION": action}
-        sanitizer = {"ASAN_OPTIONS": "verify_asan_link_order=0"}
-        return self.accrete.start(*self.arguments(), "--exit-at-end", *options, env=plan | sanitizer)
 
     def replay(self, trace, *options, **keywords):
         target = ("--brokers", self.broker.address, "--input-topic", self.input)

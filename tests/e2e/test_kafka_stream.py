@@ -146,6 +146,7 @@ def test_uneven_partitions_with_a_window_drop_nothing(accrete, broker, service):
 
 def test_ties_go_by_partition_and_untimed_events_by_their_records(accrete, broker, service):
     broker.create(service.input, 2)
+    service.send([b'{"op":"tick","time":1}'], partition=0)
     service.send([edge("a", "b")], partition=1, timestamp=1_700_000_000_000)
     service.send([edge("c", "d")], partition=0, timestamp=1_700_000_001_000)
     service.send([edge("g", "h", time=5)], partition=1)

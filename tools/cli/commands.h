@@ -10,6 +10,7 @@ typedef enum accrete_status command_function(const struct options *options, stru
 command_function command_run;    /* Has brokers, input_topic, output_topic and store. */
 command_function command_replay; /* Has the operand. */
 command_function command_send;   /* Has the operand, brokers and input_topic. */
+command_function command_record; /* Has the operand, brokers and input_topic. */
 command_function command_watch;  /* Has brokers and output_topic. */
 command_function command_query;
 command_function command_export;

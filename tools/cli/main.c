@@ -18,6 +18,8 @@ const struct command commands[] = {
     {COMMAND_REPLAY, "replay", "TRACE",
      "Run a trace (- is stdin) through the engine, and print the changes as JSON Lines.", command_replay},
     {COMMAND_SEND, "replay", "TRACE", "Send a trace to Kafka.", command_send},
+    {COMMAND_RECORD, "record", "TRACE",
+     "Save a topic as a trace (- is stdout), in the order in which run would apply it.", command_record},
     {COMMAND_WATCH, "watch", NULL, "Print the published changes as JSON Lines.", command_watch},
     {COMMAND_QUERY, "query", "stats", "Print a store's counts, modularity and settings as JSON.",
      command_query},

@@ -21,6 +21,7 @@ enum command_bit {
     COMMAND_GENERATE_PLANTED = 1U << 11U,
     COMMAND_PREDICT_EVOLVING = 1U << 12U,
     COMMAND_PREDICT_WEB = 1U << 13U,
+    COMMAND_RECORD = 1U << 14U,
 };
 
 /* Which changes to print. A field that is zero or NULL lets everything through. */

@@ -1,0 +1,104 @@
+/* Hashes records, and reads the remembered ones again at a start. */
+#include "kafka/fingerprint.h"
+
+#include "kafka/lane.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+enum { IDLE_MS = 50 };
+
+uint32_t kafka_fingerprint(const rd_kafka_message_t *record)
+{
+    const uint64_t stamp_ms = (uint64_t)rd_kafka_message_timestamp(record, NULL);
+    const uint64_t hash = XXH3_64bits_withSeed(record->payload, record->len, stamp_ms);
+    const uint32_t fingerprint = (uint32_t)(hash >> (64U - KAFKA_FINGERPRINT_BITS));
+    return fingerprint != 0 ? fingerprint : 1;
+}
+
+static bool denies_compaction(rd_kafka_event_t *answer)
+{
+    if (!answer || rd_kafka_event_error(answer)) return false;
+    size_t count = 0;
+    const rd_kafka_ConfigResource_t **resources =
+        rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(answer), &count);
+    if (count != 1) return false;
+    const rd_kafka_ConfigEntry_t **entries = rd_kafka_ConfigResource_configs(resources[0], &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *value = rd_kafka_ConfigEntry_value(entries[i]);
+        if (value && strcmp(rd_kafka_ConfigEntry_name(entries[i]), "cleanup.policy") == 0)
+            return strstr(value, "compact") == NULL;
+    }
+    return false;
+}
+
+/* Also true if the brokers will not say, as when the user may read the topic but not its settings. */
+static bool may_be_compacted(const struct kafka_topic *topic)
+{
+    rd_kafka_ConfigResource_t *request = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic->name);
+    rd_kafka_queue_t *answers = rd_kafka_queue_new(topic->client->handle);
+    rd_kafka_DescribeConfigs(topic->client->handle, &request, 1, NULL, answers);
+    rd_kafka_event_t *answer = rd_kafka_queue_poll(answers, kafka_timeout_ms(topic->client->context));
+    const bool denied = denies_compaction(answer);
+    rd_kafka_event_destroy(answer);
+    rd_kafka_queue_destroy(answers);
+    rd_kafka_ConfigResource_destroy(request);
+    return !denied;
+}
+
+static enum accrete_status await_record(struct kafka_lane *lane, struct accrete_error *error)
+{
+    struct kafka_client *client = lane->topic->client;
+    const int64_t deadline_ms = kafka_now_ms() + kafka_timeout_ms(client->context);
+    for (;;) {
+        TRY(kafka_lane_advance(lane, error));
+        if (lane->record || lane->at_end) return ACCRETE_OK;
+        if (atomic_load(client->context->stop) || kafka_now_ms() >= deadline_ms)
+            return kafka_topic_error(lane->topic, "read", "the brokers did not answer", error);
+        kafka_consumer_wait(client, IDLE_MS);
+    }
+}
+
+static enum accrete_status compare(struct kafka_lane *lane, struct kafka_place place,
+                                   struct accrete_error *error)
+{
+    TRY(await_record(lane, error));
+    const bool present = lane->record && lane->record->offset == place.last_offset;
+    if (present ? kafka_fingerprint(lane->record) == place.fingerprint : may_be_compacted(lane->topic))
+        return ACCRETE_OK;
+    return error_set(error, ACCRETE_BAD_INPUT,
+                     "offset %" PRId64 " of partition %d of topic %s is not the record that the store read "
+                     "there, so the topic was recreated or has lost records. Give a new --store and a new "
+                     "--output-topic",
+                     place.last_offset, lane->partition, quote(text_of(lane->topic->name)).text);
+}
+
+static enum accrete_status compare_all(struct kafka_lane *lanes, const struct kafka_topic *topic,
+                                       const struct kafka_position *position, struct accrete_error *error)
+{
+    /* All lanes open first, so that one fetch serves them. */
+    for (int32_t partition = 0; partition < topic->partitions; partition++) {
+        const struct kafka_place place = kafka_position_get(position, partition);
+        if (place.fingerprint != 0)
+            TRY(kafka_lane_open(&lanes[partition], topic, partition, place.last_offset, error));
+    }
+    for (int32_t partition = 0; partition < topic->partitions; partition++) {
+        struct kafka_lane *lane = &lanes[partition];
+        if (lane->topic) TRY(compare(lane, kafka_position_get(position, partition), error));
+    }
+    return ACCRETE_OK;
+}
+
+enum accrete_status kafka_fingerprints_check(const struct kafka_topic *topic,
+                                             const struct kafka_position *position,
+                                             struct accrete_error *error)
+{
+    struct kafka_lane *lanes = calloc((size_t)topic->partitions, sizeof *lanes);
+    if (!lanes) return error_no_memory(error);
+    const enum accrete_status status = compare_all(lanes, topic, position, error);
+    for (int32_t partition = 0; partition < topic->partitions; partition++)
+        kafka_lane_close(&lanes[partition]);
+    free(lanes);
+    return status;
+}
