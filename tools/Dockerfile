@@ -1,5 +1,6 @@
 # The accrete program and the sample stream. Build from the top folder: docker build -f tools/Dockerfile .
-FROM debian:12-slim AS base
+# Debian 12's librdkafka is too old for SCRAM on Kafka 4.
+FROM debian:13-slim AS base
 WORKDIR /opt/accrete
 COPY tools/common.sh tools/install tools/
 
