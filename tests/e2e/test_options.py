@@ -157,6 +157,12 @@ def test_a_mistyped_secret_is_not_echoed(accrete, config):
         assert "hunter2" not in accrete("watch", "--config", config(text), status=2).stderr
 
 
+def test_the_second_word_of_an_unquoted_password_is_not_echoed(accrete):
+    done = accrete("watch", "-X", "sasl.password=right", "horse", status=2)
+    assert "argument 4" in done.stderr
+    assert "horse" not in done.stderr
+
+
 def test_help_lists_each_command_with_its_own_options(accrete):
     overview = accrete("--help").stdout
     for command in ("run", "replay", "watch", "query", "export", "verify", "backup"):

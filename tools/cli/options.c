@@ -138,6 +138,11 @@ static enum accrete_status gather_arguments(struct gathering *gathering, const s
             gathering->options->operand = argument;
         else if (second_operand(command) != NULL && gathering->options->second_operand == NULL)
             gathering->options->second_operand = argument;
+        else if (candidate_named(gathering, "kafka-property")->source == FROM_FLAG)
+            return error_set(error, ACCRETE_BAD_SETTING,
+                             "argument %td is unexpected, and is not shown as it may be part of a password; "
+                             "quote a -X value that has spaces",
+                             next - arguments + 2);
         else
             return error_set(error, ACCRETE_BAD_SETTING, "unexpected argument %s",
                              quote(text_of(argument)).text);
