@@ -10,6 +10,9 @@
 #include <xxhash.h>
 
 #define MARK_PREFIX "accrete-1"
+#define STILL_OPEN                                                                                           \
+    "another producer has a transaction open on it. If that lasts, the brokers may have left one hanging, "  \
+    "which `kafka-transactions.sh find-hanging` shows"
 
 enum {
     /* Offsets to look back, past markers and aborted records. The reach grows until a mark shows. */
@@ -79,9 +82,7 @@ static enum accrete_status scan(struct kafka_lane *lane, int64_t end, struct tai
         } else if (lane->next_offset < end) {
             if (kafka_now_ms() - waiting_since_ms > kafka_timeout_ms(consumer->context))
                 return kafka_topic_error(lane->topic, "read to the end of",
-                                         lane->at_end ? "another producer has a transaction open on it"
-                                                      : "the brokers did not answer",
-                                         error);
+                                         lane->at_end ? STILL_OPEN : "the brokers did not answer", error);
             kafka_consumer_wait(consumer, POLL_MS);
         }
     }

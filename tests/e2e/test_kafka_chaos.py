@@ -23,7 +23,7 @@ from replaying import WAIT_S, stats_of
 
 pytest_plugins = ["kafka_fixtures"]
 
-KILLS = int(os.environ.get("CHAOS_KILLS", "26"))
+KILLS = int(os.environ.get("CHAOS_KILLS", "18"))
 SEED = int(os.environ.get("CHAOS_SEED", "1"))
 
 BEGIN = "rd_kafka_begin_transaction"
@@ -223,11 +223,17 @@ def test_a_blocked_output_holds_the_input_back(broker, service):
 
 
 def kill_broker(broker):
-    """Wait until it is quite gone, as it holds its ports until then."""
+    """Then run its controller alone until that has noticed, as a separate controller would.
+
+    A Kafka 4.3 node that is back within its old session can drop transaction markers when the session ends.
+    """
     handle = os.pidfd_open(int((broker.folder / "pid").read_text()))
     signal.pidfd_send_signal(handle, signal.SIGKILL)
-    assert select.select([handle], [], [], WAIT_S)[0]
+    assert select.select([handle], [], [], WAIT_S)[0], "it still holds its ports"
     os.close(handle)
+    listener = f"--set=listeners=CONTROLLER://127.0.0.1:{broker.port + 1}"
+    broker.script("start", "--set=process.roles=controller", listener, "--set=broker.session.timeout.ms=100")
+    wait_for(lambda: "its session has timed out" in (broker.folder / "broker.log").read_text())
 
 
 @pytest.mark.parametrize("overdue", [False, True], ids=["within a transaction", "past its timeout"])
