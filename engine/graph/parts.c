@@ -55,8 +55,9 @@ void parts_renew(struct parts *parts, uint32_t slot, int64_t weight, int64_t tim
 
 int64_t parts_weight_after(const struct parts *parts, uint32_t edge, bool downward, int64_t time_us)
 {
-    int64_t weight = 0;
+    __int128 weight = 0;
     for (uint32_t slot = parts_first(parts, edge, downward); slot != 0; slot = parts->of.items[slot].next)
         if (parts->of.items[slot].time_us > time_us) weight += parts->of.items[slot].weight;
-    return weight;
+    /* Only a damaged store gets this far. The cap is above any true weight, and two of them still add up. */
+    return weight < INT64_MAX / 2 ? (int64_t)weight : INT64_MAX / 2;
 }

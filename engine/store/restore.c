@@ -76,7 +76,7 @@ static bool read_node(struct accrete *engine, uint32_t slot, struct cursor *in)
 
 static bool is_weight(uint64_t weight)
 {
-    return weight > 0 && weight <= INT64_MAX;
+    return weight > 0 && weight <= ACCRETE_WEIGHT_SUM_MAX;
 }
 
 static bool read_edge(struct accrete *engine, uint32_t slot, struct cursor *in)
