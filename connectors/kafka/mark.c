@@ -195,10 +195,11 @@ static enum accrete_status find_changes(const struct tail *output, struct kafka_
     if (!output->trimmed) return ACCRETE_OK;
     *published = group;
     if (group.identity) return check(group, stored, topic, error);
-    return error_set(error, ACCRETE_BAD_INPUT,
-                     "cannot tell what was published to output topic %s: its records have been removed, and "
-                     "so have the group's offsets. Give a new --output-topic, which gets every change again",
-                     quote(text_of(topic)).text);
+    return error_set(
+        error, ACCRETE_BAD_INPUT,
+        "cannot tell what was published to output topic %s: its records have been removed, and "
+        "so have the group's offsets. Give a new --output-topic, which gets the kept changes again",
+        quote(text_of(topic)).text);
 }
 
 static enum accrete_status judge(struct kafka_client *consumer, const struct tail *output,

@@ -22,6 +22,7 @@ struct kafka_options {
     int64_t max_skew_us;
     int64_t connect_timeout_us; /* How long to wait for a first answer from the brokers. */
     bool exit_at_end;
+    bool partial_history; /* A new output topic may begin after changes that the store has dropped. */
 };
 
 #endif

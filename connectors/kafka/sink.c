@@ -16,6 +16,9 @@
 /* A long history is published in parts, each of which ends well within the transaction timeout. */
 enum { PART_CHANGES = 200000 };
 
+/* After a pause this long, the output topic is looked at before it is written to. */
+enum { IDLE_MS = 200 };
+
 struct walk {
     struct kafka_publisher *publisher;
     struct kafka_mark goal;
@@ -72,16 +75,17 @@ static enum accrete_status republish(struct kafka_sink *sink, struct kafka_mark 
     return kafka_publisher_commit(publisher, error);
 }
 
-static enum accrete_status check_history(const struct kafka_sink *sink, struct kafka_mark published,
+static enum accrete_status check_history(const struct kafka_sink *sink, struct kafka_mark *published,
                                          struct accrete_error *error)
 {
     const uint64_t dropped = accrete_store_state(sink->store).dropped;
-    if (published.seq >= dropped) return ACCRETE_OK;
+    if (sink->context->options->partial_history && published->seq == 0) published->seq = dropped;
+    if (published->seq >= dropped) return ACCRETE_OK;
     return error_set(error, ACCRETE_BAD_INPUT,
                      "output topic %s lacks changes %" PRIu64 " to %" PRIu64
                      ", which the store no longer keeps (see --history). Give the topic that it last "
-                     "published to, or start a new --store",
-                     quote(text_of(sink->context->options->output_topic)).text, published.seq + 1, dropped);
+                     "published to, or a new --output-topic with --partial-history",
+                     quote(text_of(sink->context->options->output_topic)).text, published->seq + 1, dropped);
 }
 
 static enum accrete_status take_over(struct kafka_sink *sink, struct kafka_client *consumer,
@@ -90,12 +94,20 @@ static enum accrete_status take_over(struct kafka_sink *sink, struct kafka_clien
     /* Look before fencing, so that a start with the wrong store does not stop the right one. */
     TRY(kafka_consumer_open(consumer, sink->context, sink->context->options->group, error));
     TRY(kafka_mark_screen(consumer, stored_mark(sink), published, error));
-    TRY(check_history(sink, *published, error));
+    TRY(check_history(sink, published, error));
     TRY(kafka_publisher_open(&sink->publisher, sink->context, error));
     struct kafka_span span;
     TRY(kafka_topic_span(&sink->publisher.output, KAFKA_OUTPUT_PARTITION, &span, error));
+    sink->end = span.end;
     TRY(kafka_mark_find(consumer, stored_mark(sink), span.end, published, error));
-    return check_history(sink, *published, error);
+    return check_history(sink, published, error);
+}
+
+static void note_published(struct kafka_sink *sink, uint64_t earlier_seq, uint64_t seq)
+{
+    sink->end += (int64_t)(seq - earlier_seq);
+    sink->seq = seq;
+    sink->published_ms = kafka_now_ms();
 }
 
 enum accrete_status kafka_sink_start(struct kafka_sink *sink, struct accrete_error *error)
@@ -107,7 +119,7 @@ enum accrete_status kafka_sink_start(struct kafka_sink *sink, struct accrete_err
     TRY(status);
     if (sink->term == 0) sink->term = published.term + 1;
     TRY(republish(sink, published, error));
-    sink->seq = accrete_store_state(sink->store).seq;
+    note_published(sink, published.seq, accrete_store_state(sink->store).seq);
     accrete_store_release(sink->store, accrete_store_state(sink->store).commit);
     return ACCRETE_OK;
 }
@@ -117,6 +129,18 @@ void kafka_sink_close(struct kafka_sink *sink)
     kafka_publisher_close(&sink->publisher);
 }
 
+/* An idle producer does not notice that its topic was deleted and made again. The failure leads to a new
+ * start, which gives the new topic the changes that it lacks. */
+static enum accrete_status check_output(struct kafka_sink *sink, struct accrete_error *error)
+{
+    if (kafka_now_ms() - sink->published_ms < IDLE_MS) return ACCRETE_OK;
+    struct kafka_span span;
+    TRY(kafka_topic_span(&sink->publisher.output, KAFKA_OUTPUT_PARTITION, &span, error));
+    if (span.end >= sink->end) return ACCRETE_OK;
+    return kafka_topic_error(&sink->publisher.output, "publish to", "it was recreated or has lost records",
+                             error);
+}
+
 static enum accrete_status transact(struct kafka_sink *sink, const struct pipeline_output *output,
                                     struct accrete_error *error)
 {
@@ -124,12 +148,13 @@ static enum accrete_status transact(struct kafka_sink *sink, const struct pipeli
     const struct kafka_mark mark =
         kafka_mark_of(sink->identity, sink->term, output->number, output->seq, output->position);
     struct walk walk = {publisher, mark, sink->seq, sink->seq + PART_CHANGES};
+    TRY(check_output(sink, error));
     TRY(kafka_publisher_begin(publisher, error));
     TRY(accrete_commit_each_change(output->commit, add_change, &walk, error));
     TRY(kafka_publisher_add_rejects(publisher, output->rejects, mark, error));
     TRY(kafka_publisher_add_offsets(publisher, output->position, mark, error));
     TRY(kafka_publisher_commit(publisher, error));
-    sink->seq = output->seq;
+    note_published(sink, sink->seq, output->seq);
     return ACCRETE_OK;
 }
 

@@ -13,6 +13,8 @@ struct kafka_sink {
     struct kafka_publisher publisher;
     uint64_t term; /* Of this instance, as in its marks. 0 until it has taken the topic over. */
     uint64_t seq;  /* Of the last change published. */
+    int64_t end;   /* The output topic reaches at least this offset. */
+    int64_t published_ms;
 };
 
 /* Take the output topic over, and publish whatever the store holds beyond it. If the store cannot continue

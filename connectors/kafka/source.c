@@ -92,7 +92,8 @@ static enum accrete_status hold(struct kafka_source *source, struct accrete_erro
     if (entry->last && ++trial->failed_records == TRIAL_RECORDS)
         return error_set(error, ACCRETE_BAD_INPUT,
                          "the first 1,000 records of topic %s all failed, starting with %s. Check "
-                         "--input-topic, --columns and --time-unit",
+                         "--input-topic, --columns and --time-unit. If those records are really bad, remove "
+                         "them with kafka-delete-records.sh",
                          quote(text_of(source->options->input_topic)).text, trial->first_fault.message);
     const struct batch_origin origin = origin_of(entry);
     buffer_put_number(&trial->held, origin.place);

@@ -72,3 +72,26 @@ def test_a_refusal_says_how_to_go_on_and_changes_nothing(broker, service, tmp_pa
     service.feed(["x y\n"])
     assert "Give a new --store and a new --output-topic" in service.run(status=1).stderr
     assert state()[:2] == before[:2]
+
+
+def test_a_backup_without_its_oldest_changes_goes_on_in_a_new_topic(accrete, service, tmp_path):
+    lines = random_lines(4000)
+    for start in range(0, 3000, 1000):
+        service.feed(lines[start : start + 1000], "--batch", 100)
+        service.run("--history", "1K")
+    accrete("backup", "--store", service.store, tmp_path / "backup")
+    kept = stored_changes(accrete, tmp_path / "backup")
+    service.feed(lines[3000:], "--batch", 100)
+    service.run()
+    published = service.watch()
+
+    service.store = tmp_path / "backup"
+    assert "is behind" in service.run(status=1).stderr
+    service.output += "-new"
+    assert "--partial-history" in service.run(status=1).stderr
+    service.run("--partial-history")
+    service.run()
+    again = service.watch()
+    assert again.startswith(kept)
+    assert published.endswith(again)
+    assert len(kept) < len(again) < len(published)

@@ -1,5 +1,6 @@
 """Through stops, kills, expiry and outages, a subscriber sees each change and dead letter once."""
 
+import gzip
 import os
 import random
 import signal
@@ -34,13 +35,16 @@ def stored_events(accrete, service):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda s: s.name)
-def test_as_733_stopped_half_way_and_restarted(accrete, broker, service, as_733, ending):
-    """The feed is paced and outlasts the first run, so the signal is sure to come in mid-stream."""
+def test_as_733_stopped_half_way_and_restarted(accrete, broker, service, as_733, ending, tmp_path):
+    """The signal comes while a paced feed sends the first half. The rest is sent only afterwards."""
     trace, expected = as_733
+    header, *rows = gzip.decompress(trace.read_bytes()).decode().splitlines(keepends=True)
+    first_half = tmp_path / "first-half.csv"
+    first_half.write_text("".join([header, *rows[: len(rows) // 2]]))
     broker.create(service.input)
     running = service.start()
     target = ("--brokers", broker.address, "--input-topic", service.input)
-    feed = accrete.start("replay", trace, *target, "--speed", 30_000_000, "--batch", 7)
+    feed = accrete.start("replay", first_half, *target, "--speed", 15_000_000, "--batch", 7)
     wait_for(lambda: broker.committed(service.group, service.input)[0] > 10_000)
     feed.send_signal(signal.SIGSTOP)
     running.send_signal(ending)
@@ -52,6 +56,7 @@ def test_as_733_stopped_half_way_and_restarted(accrete, broker, service, as_733,
         assert same, "a clean stop publishes all that it stored"
     feed.send_signal(signal.SIGCONT)
     finish(feed)
+    service.feed([header, *rows[len(rows) // 2 :]], "--batch", 7)
     service.run()
     assert 0 < half_way < stats_of(accrete, service.store)["events"]
     same = service.watch() == expected
@@ -123,6 +128,20 @@ def test_a_fresh_output_topic_gets_the_whole_history(broker, service, both_halve
         service.output += "-new"
     service.feed(SECOND)
     service.run()
+    assert service.watch() == both_halves
+
+
+def test_an_output_topic_recreated_under_a_running_instance_gets_it_too(broker, service, both_halves):
+    service.feed(FIRST)
+    running = service.start()
+    service.wait_for_offsets(len(FIRST))
+    broker.delete(service.output)
+    broker.create(service.output)
+    time.sleep(0.5)  # The topic is looked at after a pause.
+    service.feed(SECOND)
+    service.wait_for_offsets(len(FIRST + SECOND))
+    running.terminate()
+    finish(running)
     assert service.watch() == both_halves
 
 

@@ -88,6 +88,8 @@ const struct option_row option_rows[] = {
      .unset = "OUTPUT-TOPIC.dead-letters", .help = "The topic for input that is turned away."},
     {"group", FIELD(kafka.group), OPTION_TEXT, COMMAND_RUN, .value_name = "NAME",
      .unset = "accrete.OUTPUT-TOPIC", .help = "The consumer group that input offsets are committed to."},
+    {"partial-history", FIELD(kafka.partial_history), OPTION_SWITCH, COMMAND_RUN,
+     .help = "Let a new output topic begin with the oldest change that the store still keeps."},
     {"kafka-property", FIELD(kafka.property_count), OPTION_PROPERTY, FOR_KAFKA, .value_name = "KEY=VALUE",
      .help = "Set a librdkafka property, such as those for TLS and SASL. May be repeated."},
     {"output-format", FIELD(kafka.output_format), OPTION_CHOICE, COMMAND_RUN, .choices = format_names,
