@@ -165,7 +165,7 @@ const struct option_row option_rows[] = {
     {0},
 };
 
-_Static_assert(sizeof option_rows / sizeof *option_rows <= OPTION_ROWS_MAX, "options.given is too narrow");
+_Static_assert(sizeof option_rows / sizeof *option_rows <= OPTION_ROWS_MAX, "raise OPTION_ROWS_MAX");
 
 struct options option_defaults(void)
 {
@@ -210,7 +210,7 @@ struct option_text option_variable(const struct option_row *row)
 
 static bool is_given(const struct options *options, const struct option_row *row)
 {
-    return ((options->given >> (size_t)(row - option_rows)) & 1U) != 0;
+    return options->given[row - option_rows];
 }
 
 bool options_has(const struct options *options, const char *name)

@@ -30,8 +30,6 @@ struct option_row {
     const char *help;
 };
 
-enum { OPTION_ROWS_MAX = 64 }; /* The bits of options.given. */
-
 /* Ends with a row whose name is NULL. */
 extern const struct option_row option_rows[];
 

@@ -240,7 +240,7 @@ static enum accrete_status settle_value(struct gathering *gathering, size_t inde
 {
     const struct option_row *row = &option_rows[index];
     const struct candidate *candidate = &gathering->candidates[index];
-    gathering->options->given |= UINT64_C(1) << index;
+    gathering->options->given[index] = true;
     if (option_parse(row, candidate->value, gathering->options, error) == ACCRETE_OK) return ACCRETE_OK;
 
     error_format(error, "expects %s, not %s", error->message, quote(text_of(candidate->value)).text);

@@ -33,6 +33,8 @@ struct change_filter {
     int64_t after_seq;
 };
 
+enum { OPTION_ROWS_MAX = 128 }; /* Room for the rows of the option table; any number will do. */
+
 /* Strings are NULL when not given. Every other field holds its default. */
 struct options {
     const char *operand; /* The trace, the model, what to export or query, or where to back up. */
@@ -51,8 +53,8 @@ struct options {
     const char *output, *truth, *plot;
     bool json;
 
-    uint64_t given;           /* A bit for each row of the option table. */
-    struct owned_text *owned; /* Strings from the config file and the environment. */
+    bool given[OPTION_ROWS_MAX]; /* By row of the option table. */
+    struct owned_text *owned;    /* Strings from the config file and the environment. */
 };
 
 struct command;
