@@ -27,22 +27,24 @@ static const uint64_t POWERS[] = {1,
                                   1000000000000000000,
                                   10000000000000000000U};
 
+#define TEN_PAIRS(tens)                                                                                      \
+    tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+static const char PAIRS[] = TEN_PAIRS("0") TEN_PAIRS("1") TEN_PAIRS("2") TEN_PAIRS("3") TEN_PAIRS("4")
+    TEN_PAIRS("5") TEN_PAIRS("6") TEN_PAIRS("7") TEN_PAIRS("8") TEN_PAIRS("9");
+
 /* Exactly `width` digits, padded with zeros. Two at a time halves the chain of divisions. */
 static void write_digits(char *out, uint64_t value, size_t width)
 {
     out[width] = '\0';
-    for (; width >= 2; width -= 2, value /= 100) {
-        const unsigned pair = (unsigned)(value % 100);
-        out[width - 2] = (char)('0' + pair / 10);
-        out[width - 1] = (char)('0' + pair % 10);
-    }
+    for (; width >= 2; width -= 2, value /= 100) memcpy(out + width - 2, PAIRS + 2 * (value % 100), 2);
     if (width == 1) out[0] = (char)('0' + value);
 }
 
 size_t decimal_write_whole(char *out, uint64_t value)
 {
-    size_t width = 1;
-    while (width < sizeof POWERS / sizeof *POWERS && value >= POWERS[width]) width++;
+    /* 1233 / 4096 is about log10(2), which makes this the width, or one less. */
+    size_t width = (size_t)(64 - __builtin_clzll(value | 1U)) * 1233 / 4096;
+    width += (value | 1U) >= POWERS[width];
     write_digits(out, value, width);
     return width;
 }
@@ -114,9 +116,27 @@ static uint64_t round_digits(const char *next, const char *end, int64_t kept)
     return kept > POWER_MAX || __builtin_mul_overflow(sum, POWERS[kept], &sum) ? UINT64_MAX : sum;
 }
 
+/* Most times and weights are a few digits and perhaps a point, with nothing to round. One pass reads those.
+ */
+static bool read_exactly(struct accrete_text text, int scale, int64_t *value)
+{
+    if (text.length > POWER_MAX || !decimal_is_digit(text.bytes[0])) return false;
+    int64_t digits = 0;
+    size_t at = 0;
+    for (; at < text.length && decimal_is_digit(text.bytes[at]); at++)
+        digits = digits * 10 + (text.bytes[at] - '0');
+    if (at < text.length && text.bytes[at] == '.') {
+        for (at++; at < text.length && decimal_is_digit(text.bytes[at]); at++, scale--)
+            digits = digits * 10 + (text.bytes[at] - '0');
+    }
+    return at == text.length && scale >= 0 && scale <= POWER_MAX &&
+           !__builtin_mul_overflow(digits, (int64_t)POWERS[scale], value);
+}
+
 enum decimal_result decimal_read(struct accrete_text text, int scale, int64_t *value)
 {
     if (text.length == 0) return DECIMAL_NOT_A_NUMBER;
+    if (read_exactly(text, scale, value)) return DECIMAL_OK;
     const char *start = text.bytes;
     const char *end = start + text.length;
     const bool negative = take_sign(&start, end);

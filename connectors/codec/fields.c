@@ -51,7 +51,9 @@ static const char *weight_fault(struct accrete_text text, int64_t *weight)
     }
     if (*weight > ACCRETE_WEIGHT_MAX) return "is too large: the limit is 10^12";
     if (*weight > 0) return NULL;
-    if (text.bytes[0] == '-') return "is negative: a weight must be positive";
+    if (text.bytes[0] == '-')
+        return "is negative: a weight must be positive. To ignore ratings or signs, pass --columns weight=-, "
+               "or a list such as --columns src,dst,-,time";
     return "is 0, or rounds to 0: a weight must be positive, and at least 0.000001";
 }
 

@@ -7,12 +7,14 @@
 #include <stdlib.h>
 #include <yajl/yajl_parse.h>
 
+enum { EXCERPT_BYTES = 16 }; /* On each side of a syntax error. */
+
 static size_t value_count(const struct json_parser *parser)
 {
     return parser->values.length / sizeof(struct json_value);
 }
 
-static int add(struct json_parser *parser, enum json_type type, struct accrete_text text)
+static inline int add(struct json_parser *parser, enum json_type type, struct accrete_text text)
 {
     if (!buffer_reserve(&parser->values, sizeof(struct json_value))) return false;
     *(struct json_value *)(parser->values.bytes + parser->values.length) = (struct json_value){text, type, 1};
@@ -163,7 +165,11 @@ static enum accrete_status explain(struct json_parser *parser, yajl_status statu
     }
     unsigned char *message = yajl_get_error(parser->handle, 0, NULL, 0);
     if (message == NULL) return error_no_memory(error);
-    error_format(error, "bad JSON near byte %zu: %.*s", yajl_get_bytes_consumed(parser->handle),
+    const size_t at = yajl_get_bytes_consumed(parser->handle);
+    const size_t start = at > EXCERPT_BYTES ? at - EXCERPT_BYTES : 0;
+    const size_t end = at + EXCERPT_BYTES < parser->input.length ? at + EXCERPT_BYTES : parser->input.length;
+    error_format(error, "bad JSON near byte %zu, in %s: %.*s", at,
+                 quote((struct accrete_text){parser->input.bytes + start, end - start}).text,
                  (int)strcspn((char *)message, "\n"), (char *)message);
     yajl_free_error(parser->handle, message);
     return ACCRETE_BAD_INPUT;
@@ -205,6 +211,23 @@ const struct json_value *json_element(const struct json_value *array, size_t ind
         if (index-- == 0) return value;
     }
     return NULL;
+}
+
+void json_find_members(const struct json_value *object, const struct accrete_text *keys, size_t count,
+                       const struct json_value **values)
+{
+    for (const struct json_value *key = object + 1; key < json_after(object); key = json_after(key + 1)) {
+        const struct accrete_text text = key->text;
+        for (size_t i = 0; i < count; i++) {
+            if (text.length != keys[i].length) continue;
+            /* Keys are too short to be worth a call to memcmp. */
+            size_t same = 0;
+            while (same < text.length && text.bytes[same] == keys[i].bytes[same]) same++;
+            if (same < text.length) continue;
+            values[i] = key + 1;
+            break;
+        }
+    }
 }
 
 /* Follow the longest key that begins `path`, since a key may hold dots itself. */

@@ -56,4 +56,9 @@ static inline const struct json_value *json_after(const struct json_value *value
 const struct json_value *json_element(const struct json_value *array, size_t index);
 const struct json_value *json_find(const struct json_value *value, struct accrete_text path);
 
+/* Set each of `values` to the member of `object` that has the key at the same index, in one pass. The others
+ * are left alone. The keys must differ. */
+void json_find_members(const struct json_value *object, const struct accrete_text *keys, size_t count,
+                       const struct json_value **values);
+
 #endif

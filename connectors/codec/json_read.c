@@ -33,6 +33,19 @@ static const char *value_fault(const struct json_value *value, enum field field)
     return value->type == JSON_NUMBER && is_integer(value->text) ? NULL : "must be a string or an integer";
 }
 
+static void find_fields(const struct columns *columns, const struct json_value *source,
+                        const struct json_value *values[FIELD_COUNT])
+{
+    if (columns->text == NULL) {
+        json_find_members(source, FIELD_NAMES, FIELD_COUNT, values);
+        return;
+    }
+    for (enum field field = FIELD_OP; field < FIELD_COUNT; field++) {
+        values[field] = columns->width > 0 ? json_element(source, columns->positions[field])
+                                           : json_find(source, columns->names[field]);
+    }
+}
+
 static enum accrete_status read_event(struct json_reader *reader, const struct json_value *source,
                                       struct accrete_event *event, struct accrete_error *error)
 {
@@ -47,15 +60,16 @@ static enum accrete_status read_event(struct json_reader *reader, const struct j
         return error_set(error, ACCRETE_BAD_INPUT,
                          "an event must be a JSON object; for arrays of values, pass --columns src,dst");
     }
-    struct accrete_text fields[FIELD_COUNT] = {0};
+    const struct json_value *values[FIELD_COUNT] = {0};
+    find_fields(columns, source, values);
+    struct accrete_text fields[FIELD_COUNT];
     for (enum field field = FIELD_OP; field < FIELD_COUNT; field++) {
-        const struct json_value *value = by_position ? json_element(source, columns->positions[field])
-                                                     : json_find(source, columns->names[field]);
+        const struct json_value *value = values[field];
+        fields[field] = value != NULL ? value->text : text_of("");
         if (value == NULL) continue;
         reader->found[field] = true;
         const char *fault = value_fault(value, field);
         if (fault) return error_set(error, ACCRETE_BAD_INPUT, "%s %s", FIELD_NAMES[field].bytes, fault);
-        fields[field] = value->text;
     }
     const enum accrete_status status = fields_to_event(fields, reader->time_unit_ns, event, error);
     if (status != ACCRETE_OK && fields[FIELD_SRC].length + fields[FIELD_DST].length == 0 &&
@@ -83,7 +97,9 @@ static const struct json_value *find_batch(const struct columns *columns, const 
         const bool is_row = columns->width > 0 && value->span > 1 && value[1].type != JSON_ARRAY;
         return is_row ? NULL : value;
     }
-    const struct json_value *events = json_find(value, text_of("events"));
+    const struct accrete_text key = text_of("events");
+    const struct json_value *events = NULL;
+    json_find_members(value, &key, 1, &events);
     if (events == NULL || events->type != JSON_ARRAY) return NULL;
     /* An event may have an unknown field of that name. */
     const bool is_event =

@@ -13,7 +13,7 @@ const struct accrete_text CHANGE_TYPE_NAMES[] = {
 static void on_output(void *context, const char *bytes, size_t length)
 {
     const struct json_writer *writer = context;
-    buffer_append(writer->out, bytes, length);
+    if (writer->out != NULL) buffer_append(writer->out, bytes, length);
 }
 
 bool json_writer_start(struct json_writer *writer)
@@ -24,6 +24,14 @@ bool json_writer_start(struct json_writer *writer)
     writer->generator = yajl_gen_alloc(&functions);
     return writer->generator &&
            yajl_gen_config(writer->generator, yajl_gen_print_callback, on_output, writer);
+}
+
+/* Resetting the generator for each id would cost more than the id, so it stays within one endless array,
+ * whose opening is written nowhere. */
+bool json_writer_start_records(struct json_writer *writer)
+{
+    return json_writer_start(writer) && yajl_gen_array_open(writer->generator) == yajl_gen_status_ok &&
+           yajl_gen_null(writer->generator) == yajl_gen_status_ok;
 }
 
 void json_writer_free(struct json_writer *writer)
@@ -49,11 +57,14 @@ static inline void put_millionths(struct buffer *out, const char *before, int64_
         out->length += decimal_write_millionths(out->bytes + out->length, value);
 }
 
-static inline void put_id(struct json_writer *writer, const char *before, struct accrete_text id)
+/* The generator writes a comma before each id, and `opener` takes its place. */
+static inline void put_id(struct json_writer *writer, const char *before, char opener, struct accrete_text id)
 {
-    put(writer->out, before);
-    yajl_gen_reset(writer->generator, NULL);
+    struct buffer *out = writer->out;
+    put(out, before);
+    const size_t comma = out->length;
     yajl_gen_string(writer->generator, (const unsigned char *)(id.length ? id.bytes : ""), id.length);
+    if (!out->failed) out->bytes[comma] = opener;
 }
 
 static void put_event(struct json_writer *writer, const struct accrete_event *event)
@@ -63,10 +74,10 @@ static void put_event(struct json_writer *writer, const struct accrete_event *ev
     buffer_append(out, OP_NAMES[event->op].bytes, OP_NAMES[event->op].length);
     put(out, "\"");
     if (op_is_on_edge(event->op)) {
-        put_id(writer, ",\"src\":", event->src);
-        put_id(writer, ",\"dst\":", event->dst);
+        put_id(writer, ",\"src\"", ':', event->src);
+        put_id(writer, ",\"dst\"", ':', event->dst);
     }
-    if (op_is_on_node(event->op)) put_id(writer, ",\"node\":", event->src);
+    if (op_is_on_node(event->op)) put_id(writer, ",\"node\"", ':', event->src);
     if (event->time_us != ACCRETE_NO_TIME) put_millionths(out, ",\"time\":", event->time_us);
     if (event->op == ACCRETE_ADD_EDGE && event->weight != ACCRETE_MILLION)
         put_millionths(out, ",\"weight\":", event->weight);
@@ -88,12 +99,12 @@ void json_write_events(struct json_writer *writer, const struct accrete_event *e
 static void put_move(struct json_writer *writer, const struct accrete_change *change)
 {
     struct buffer *out = writer->out;
-    put(out, "\",\"nodes\":[");
-    for (size_t i = 0; i < change->node_count; i++) put_id(writer, i > 0 ? "," : "", change->nodes[i]);
+    put(out, change->node_count > 0 ? "\",\"nodes\":" : "\",\"nodes\":[");
+    for (size_t i = 0; i < change->node_count; i++) put_id(writer, "", i > 0 ? ',' : '[', change->nodes[i]);
     put_whole(out, "],\"from\":", change->from);
     put_whole(out, ",\"to\":", change->to);
     if (change->by.length == 0) return;
-    put_id(writer, ",\"by\":", change->by);
+    put_id(writer, ",\"by\"", ':', change->by);
     put(out, ",\"attraction\":");
     if (buffer_reserve(out, DECIMAL_MAX))
         out->length += decimal_write_rounded(out->bytes + out->length, change->attraction);

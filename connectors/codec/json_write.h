@@ -14,7 +14,10 @@ struct json_writer {
     struct buffer *out;
 };
 
-bool json_writer_start(struct json_writer *writer); /* False if memory is short. */
+/* Start it with one of these: for direct use of the generator, or for the functions below. False if memory is
+ * short. */
+bool json_writer_start(struct json_writer *writer);
+bool json_writer_start_records(struct json_writer *writer);
 void json_writer_free(struct json_writer *writer);
 
 /* One event as an object, and any other number as an array. */

@@ -129,7 +129,7 @@ struct record_encoder *record_encoder_create(enum record_format format)
     struct record_encoder *encoder = calloc(1, sizeof *encoder);
     if (encoder == NULL) return NULL;
     encoder->format = format;
-    if (json_writer_start(&encoder->json)) return encoder;
+    if (json_writer_start_records(&encoder->json)) return encoder;
     record_encoder_destroy(encoder);
     return NULL;
 }

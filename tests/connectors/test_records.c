@@ -65,7 +65,7 @@ static void a_bad_record_leaves_the_next_alone(void **state)
         {"[" GOOD ",", "!bad JSON: it is cut off"},
         {GOOD " 'x}", "!bad JSON: other text follows its end"},
         {GOOD "12", "!bad JSON: other text follows its end"},
-        {"{'src':'a','dst':'b','weight':NaN}", "!bad JSON near byte..."},
+        {"{'src':'a','dst':'b','weight':NaN}", "!bad JSON near byte...:NaN}'..."},
         {"{'source':'a','target':'b'}", "!...--columns..."},
         {"not an event", "!neither JSON nor...'not an event'"},
     };
