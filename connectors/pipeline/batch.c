@@ -39,8 +39,15 @@ void batch_clear(struct batch *batch)
         batch->text = overflow->earlier;
         free(overflow);
     }
+    /* The engine's core has these bytes in its cache. Overwriting them in one sweep takes them back many
+     * times faster than the stores of one item after another, each of which would wait for its own cache
+     * line. */
+    memset(batch->events, 0, batch->count * sizeof *batch->events);
+    memset(batch->text->bytes, 0, batch->text->used);
+    if (batch->fault_count > 0) memset(batch->faults, 0, batch->count * sizeof *batch->faults);
     batch->text->used = 0;
     batch->count = 0;
+    batch->overflowed = batch->may_end_cut = false;
     batch->fault_count = 0;
     batch->progress = -1;
 }
@@ -53,14 +60,11 @@ void batch_destroy(struct batch *batch)
     free(batch);
 }
 
-bool batch_is_full(const struct batch *batch)
-{
-    return batch->count == BATCH_ITEMS || batch->text->earlier != NULL;
-}
-
 static bool make_room(struct batch *batch, size_t length)
 {
-    return batch->text->capacity - batch->text->used >= length || add_block(batch, length);
+    if (batch->text->capacity - batch->text->used >= length) return true;
+    batch->overflowed = add_block(batch, length);
+    return batch->overflowed;
 }
 
 static struct accrete_text copy_text(struct batch_text *block, struct accrete_text text)
@@ -74,22 +78,21 @@ static struct accrete_text copy_text(struct batch_text *block, struct accrete_te
 bool batch_add(struct batch *batch, const struct input_item *item, struct batch_origin origin,
                struct accrete_text payload)
 {
-    struct accrete_event event = {0};
-    struct batch_fault fault = {0};
     if (item->fault == NULL) {
-        event = item->event;
-        if (!make_room(batch, event.src.length + event.dst.length)) return false;
-        event.src = copy_text(batch->text, event.src);
-        event.dst = copy_text(batch->text, event.dst);
+        const struct accrete_event *event = &item->event;
+        if (!make_room(batch, event->src.length + event->dst.length)) return false;
+        batch->events[batch->count] = (struct accrete_event){.op = event->op,
+                                                             .src = copy_text(batch->text, event->src),
+                                                             .dst = copy_text(batch->text, event->dst),
+                                                             .time_us = event->time_us,
+                                                             .weight = event->weight};
     } else {
         const struct accrete_text cause = {item->fault, strlen(item->fault) + 1};
         if (!make_room(batch, cause.length + payload.length)) return false;
-        fault.cause = copy_text(batch->text, cause).bytes;
-        fault.payload = copy_text(batch->text, payload);
+        batch->faults[batch->count] =
+            (struct batch_fault){copy_text(batch->text, cause).bytes, copy_text(batch->text, payload)};
         batch->fault_count++;
     }
-    batch->events[batch->count] = event;
-    batch->faults[batch->count] = fault;
     batch->origins[batch->count++] = origin;
     return true;
 }

@@ -20,7 +20,9 @@ struct batch_fault {
 struct batch {
     size_t count;
     size_t fault_count;
-    double progress; /* The share of the input read so far, or −1. */
+    bool overflowed;  /* Its text has outgrown the usual room. */
+    bool may_end_cut; /* For its source: the last item came from a line that may be unfinished. */
+    double progress;  /* The share of the input read so far, or −1. */
     struct accrete_event events[BATCH_ITEMS];
     struct batch_origin origins[BATCH_ITEMS];
     struct batch_fault faults[BATCH_ITEMS];
@@ -32,7 +34,10 @@ void batch_destroy(struct batch *batch);
 void batch_clear(struct batch *batch);
 
 /* True once it holds enough items or text to be passed on. */
-bool batch_is_full(const struct batch *batch);
+static inline bool batch_is_full(const struct batch *batch)
+{
+    return batch->count == BATCH_ITEMS || batch->overflowed;
+}
 
 /* Copy an item, and for a fault its payload, into a batch that is not full. False if memory is short. */
 bool batch_add(struct batch *batch, const struct input_item *item, struct batch_origin origin,

@@ -4,7 +4,7 @@
 #include "pipeline/budget.h"
 #include "support/error.h"
 
-enum { WAITING_BYTES_MAX = 8 << 20, REPORT_INTERVAL_US = 200 * 1000 };
+enum { WAITING_BYTES_MAX = 4 << 20, REPORT_INTERVAL_US = 200 * 1000 };
 
 struct driver {
     struct stages *stages;
@@ -27,7 +27,7 @@ static enum accrete_status commit(struct driver *driver, struct accrete_error *e
     struct stages *stages = driver->stages;
     driver->uncommitted = false;
     stages_lock(stages);
-    while (stages->writing && !stages->writer.done) stages_wait(stages);
+    while (stages->writing && !stages->writer.done) stages_wait(stages, STAGE_ENGINE);
     const bool writer_failed = stages->writer.done;
     stages_unlock(stages);
     if (writer_failed) return ACCRETE_FAILED;
@@ -47,7 +47,7 @@ static enum accrete_status commit(struct driver *driver, struct accrete_error *e
     driver->next_commit_us = monotonic_us() + INT64_C(1000) * pipeline->commit_interval_ms;
     stages_lock(stages);
     stages->writing = true;
-    stages_announce(stages);
+    stages_announce(stages, STAGE_WRITER);
     return ACCRETE_OK;
 }
 
@@ -130,8 +130,10 @@ static enum accrete_status apply_next_batch(struct driver *driver, struct accret
     driver->backlog = batch_is_full(batch);
     driver->progress = batch->progress;
     stages_lock(stages);
-    stages->emptied++;
-    stages_announce(stages);
+    if (stages->filled - ++stages->emptied == REFILL_AT_BATCHES)
+        stages_announce(stages, STAGE_READER);
+    else
+        stages_unlock(stages);
     return ACCRETE_OK;
 }
 
@@ -152,7 +154,8 @@ static enum step await_step(const struct driver *driver)
         if (has_batch) return STEP_APPLY;
 
         const bool commit_is_next = can_commit && driver->next_commit_us < driver->next_report_us;
-        (void)stages_wait_until(stages, commit_is_next ? driver->next_commit_us : driver->next_report_us);
+        (void)stages_wait_until(stages, STAGE_ENGINE,
+                                commit_is_next ? driver->next_commit_us : driver->next_report_us);
     }
 }
 
@@ -232,7 +235,8 @@ static enum accrete_status run_threads(struct stages *stages, struct accrete_err
 
     stages_lock(stages);
     stages->closing = true;
-    stages_announce(stages);
+    stages_announce(stages, STAGE_WRITER);
+    (void)pthread_cond_signal(&stages->news[STAGE_READER]);
     if (reading) (void)pthread_join(reader, NULL);
     (void)pthread_join(writer, NULL);
 
@@ -253,7 +257,7 @@ enum accrete_status pipeline_run(const struct pipeline *pipeline, struct accrete
     pthread_condattr_t steady;
     (void)pthread_condattr_init(&steady);
     (void)pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-    (void)pthread_cond_init(&stages.changed, &steady);
+    for (size_t i = 0; i < STAGE_COUNT; i++) (void)pthread_cond_init(&stages.news[i], &steady);
     (void)pthread_condattr_destroy(&steady);
 
     enum accrete_status status = ACCRETE_OK;
@@ -262,7 +266,7 @@ enum accrete_status pipeline_run(const struct pipeline *pipeline, struct accrete
     else
         status = error_no_memory(error);
 
-    (void)pthread_cond_destroy(&stages.changed);
+    for (size_t i = 0; i < STAGE_COUNT; i++) (void)pthread_cond_destroy(&stages.news[i]);
     (void)pthread_mutex_destroy(&stages.lock);
     for (size_t i = 0; i < QUEUED_BATCHES; i++) batch_destroy(stages.batches[i]);
     accrete_commit_destroy(stages.parcel.commit);

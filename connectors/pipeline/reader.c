@@ -6,7 +6,8 @@ static struct batch *await_free_batch(struct stages *stages)
 {
     const atomic_bool *stop = stages->pipeline->stop;
     stages_lock(stages);
-    while (!stages->closing && stages->filled - stages->emptied == QUEUED_BATCHES) stages_wait(stages);
+    while (!stages->closing && stages->filled - stages->emptied == QUEUED_BATCHES)
+        stages_wait(stages, STAGE_READER);
     const bool wanted = !stages->closing && (stop == NULL || !atomic_load(stop));
     struct batch *batch = wanted ? stages->batches[stages->filled % QUEUED_BATCHES] : NULL;
     stages_unlock(stages);
@@ -27,7 +28,7 @@ void *reader_main(void *argument)
         if (batch->count == 0) continue;
         stages_lock(stages);
         stages->filled++;
-        stages_announce(stages);
+        stages_announce(stages, STAGE_ENGINE);
     }
     stages_finish(stages, &stages->reader, status);
     return NULL;

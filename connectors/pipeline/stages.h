@@ -7,7 +7,11 @@
 
 #include <pthread.h>
 
-enum { QUEUED_BATCHES = 6 };
+/* Waking a thread costs the engine's thread a system call, so a reader that has filled the ring sleeps until
+ * half of it is free. */
+enum { QUEUED_BATCHES = 8, REFILL_AT_BATCHES = QUEUED_BATCHES / 2 };
+
+enum stage { STAGE_READER, STAGE_ENGINE, STAGE_WRITER, STAGE_COUNT };
 
 struct stage_result {
     bool done;
@@ -27,8 +31,8 @@ struct stages {
     struct batch *batches[QUEUED_BATCHES]; /* A ring. From `emptied` to `filled` they are the engine's. */
     struct parcel parcel;
 
-    pthread_mutex_t lock; /* Guards all that follows. */
-    pthread_cond_t changed;
+    pthread_mutex_t lock;             /* Guards all that follows. */
+    pthread_cond_t news[STAGE_COUNT]; /* What each thread waits on. */
     uint64_t filled, emptied;
     bool writing;
     bool closing; /* The engine thread takes no more batches and hands over no more commits. */
@@ -49,23 +53,24 @@ static inline void stages_unlock(struct stages *stages)
     (void)pthread_mutex_unlock(&stages->lock);
 }
 
-/* Unlock after a change that another thread may be waiting for. */
-static inline void stages_announce(struct stages *stages)
+/* Unlock after a change that `stage` may be waiting for. */
+static inline void stages_announce(struct stages *stages, enum stage stage)
 {
     stages_unlock(stages);
-    (void)pthread_cond_broadcast(&stages->changed);
+    (void)pthread_cond_signal(&stages->news[stage]);
 }
 
-static inline void stages_wait(struct stages *stages)
+/* `stage` is the caller's own. */
+static inline void stages_wait(struct stages *stages, enum stage stage)
 {
-    (void)pthread_cond_wait(&stages->changed, &stages->lock);
+    (void)pthread_cond_wait(&stages->news[stage], &stages->lock);
 }
 
 /* False once the deadline, a monotonic_us time, has passed. */
-static inline bool stages_wait_until(struct stages *stages, int64_t deadline_us)
+static inline bool stages_wait_until(struct stages *stages, enum stage stage, int64_t deadline_us)
 {
     const struct timespec deadline = timespec_of_us(deadline_us);
-    return pthread_cond_timedwait(&stages->changed, &stages->lock, &deadline) == 0;
+    return pthread_cond_timedwait(&stages->news[stage], &stages->lock, &deadline) == 0;
 }
 
 static inline void stages_finish(struct stages *stages, struct stage_result *stage,
@@ -74,7 +79,7 @@ static inline void stages_finish(struct stages *stages, struct stage_result *sta
     stages_lock(stages);
     stage->status = status;
     stage->done = true;
-    stages_announce(stages);
+    stages_announce(stages, STAGE_ENGINE);
 }
 
 #endif

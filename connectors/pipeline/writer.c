@@ -13,8 +13,8 @@ static enum task await_task(struct stages *stages, bool untidy, int64_t idle_at_
     stages_lock(stages);
     while (!stages->writing && !stages->closing) {
         if (!untidy)
-            stages_wait(stages);
-        else if (!stages_wait_until(stages, idle_at_us))
+            stages_wait(stages, STAGE_WRITER);
+        else if (!stages_wait_until(stages, STAGE_WRITER, idle_at_us))
             break;
     }
     enum task task = stages->closing ? TASK_CLOSE : TASK_TIDY;
@@ -42,7 +42,7 @@ static enum accrete_status write_parcel(struct stages *stages, uint64_t *number,
 
     stages_lock(stages);
     stages->writing = false;
-    stages_announce(stages);
+    stages_announce(stages, STAGE_ENGINE);
     return ACCRETE_OK;
 }
 

@@ -51,15 +51,6 @@ static enum accrete_status check(struct accrete_text text, const struct signatur
     return ACCRETE_OK;
 }
 
-static bool has_bare_carriage_return(struct accrete_text opening)
-{
-    for (size_t i = 1; i < opening.length && opening.bytes[i] != '\n'; i++) {
-        if (opening.bytes[i - 1] == '"') return false; /* Within quotes it may be data. */
-        if (opening.bytes[i - 1] == '\r' && opening.bytes[i] != '\r') return true;
-    }
-    return false;
-}
-
 enum accrete_status foreign_check_opening(struct accrete_text opening, struct accrete_error *error)
 {
     TRY(check(opening, OPENINGS, error));
@@ -69,9 +60,7 @@ enum accrete_status foreign_check_opening(struct accrete_text opening, struct ac
         if (has_at(opening, i, "", 1) && has_at(opening, i + 2, "", 1))
             return error_set(error, ACCRETE_BAD_INPUT, "%s", UTF16);
     }
-    if (!has_bare_carriage_return(opening)) return ACCRETE_OK;
-    return error_set(error, ACCRETE_BAD_INPUT,
-                     "lines end in a carriage return alone; convert them with: tr '\\r' '\\n'");
+    return ACCRETE_OK;
 }
 
 enum accrete_status foreign_check_line(struct accrete_text line, struct accrete_error *error)

@@ -64,7 +64,8 @@ enum accrete_status time_guess_start(struct time_guess *guess, struct cells *row
     if (!read_value(row->text[2], &value)) {
         if (iso8601_read(row->text[2], &value)) return ACCRETE_OK;
         return error_set(error, ACCRETE_BAD_INPUT,
-                         "the third column, %s, is not a time; pass --columns src,dst to ignore it, or "
+                         "the third column, %s, is not a time; pass --columns src,dst to ignore it, "
+                         "--columns src,dst,weight if it is a weight, or "
                          "--columns src=NAME,dst=NAME if this line is a header",
                          quote(row->text[2]).text);
     }

@@ -82,6 +82,8 @@ static enum accrete_status row_to_event(struct reader *reader, struct accrete_te
         fields[field] = position < row->count ? row->text[position] : (struct accrete_text){"", 0};
     }
     if (banner_removes(&layout->banner, row)) fields[FIELD_OP] = OP_NAMES[ACCRETE_REMOVE_EDGE];
+    if (layout->dialect.separator == ';')
+        TRY(decimal_mark_respell(&reader->decimal_mark, &fields[FIELD_WEIGHT], &reader->fault));
     const enum accrete_status status = fields_to_event(fields, reader->time_unit_ns, event, &reader->fault);
     if (status != ACCRETE_OK && row->count == 1)
         error_format(&reader->fault, "%s: %s has only one column", reader->fault.message, quote(line).text);
@@ -223,6 +225,17 @@ static enum accrete_status check_end(struct reader *reader, struct accrete_error
     return status;
 }
 
+/* Take back what follows the last line break, if its writer has yet to finish it. */
+static void spare_cut_line(struct reader *reader)
+{
+    struct stream *stream = &reader->stream;
+    const struct accrete_text window = stream_window(stream);
+    if (window.length == 0 || window.bytes[window.length - 1] == '\n' || !stream_is_growing(stream)) return;
+    const char *newline = memrchr(window.bytes, '\n', window.length);
+    stream->end = newline ? (size_t)(newline + 1 - stream->bytes) : stream->start;
+    reader->spared_cut_line = true;
+}
+
 enum accrete_status reader_next(struct reader *reader, int timeout_ms, struct trace_entry *entry,
                                 struct accrete_error *error)
 {
@@ -240,6 +253,7 @@ enum accrete_status reader_next(struct reader *reader, int timeout_ms, struct tr
 
         bool waiting = false;
         TRY(stream_fill(&reader->stream, timeout_ms, &waiting, error));
+        if (reader->stream.ended && reader->spares_cut_line) spare_cut_line(reader);
         timeout_ms = 0;
         /* A pipe may never end its long line, and the caller must still get the chance to stop. */
         if (waiting || (reader->discarding && !reader->stream.regular)) {

@@ -3,6 +3,7 @@
 #define ACCRETE_TRACE_READER_H
 
 #include "codec/json_read.h"
+#include "trace/decimal_mark.h"
 #include "trace/layout.h"
 #include "trace/stream.h"
 #include "trace/trace.h"
@@ -13,8 +14,10 @@ struct reader {
     struct columns columns;
     int64_t time_unit_ns;
     struct layout layout;
+    struct decimal_mark decimal_mark;
     uint64_t line;   /* The one at the start of the window. 0 once a failure concerns no line. */
     bool discarding; /* The window starts inside a line that was too long. */
+    bool spares_cut_line, spared_cut_line; /* See trace_spare_cut_line. */
     struct accrete_error fault;
 
     struct json_reader json;

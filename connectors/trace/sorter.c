@@ -4,10 +4,11 @@
 #include <stdlib.h>
 
 enum { RANK_FAULT = 0, RANK_BEFORE_ANY_TIME = 1 };
+enum { DIGIT_BITS = 10, DIGIT_VALUES = 1 << DIGIT_BITS, PREFETCHED_ITEMS = 16, USUAL_ITEM_BYTES = 32 };
 
 struct key {
     uint64_t rank;
-    size_t offset; /* Into the items. It grows with the line, and so breaks ties. */
+    size_t offset; /* Into the items. */
 };
 
 void sorter_free(struct sorter *sorter)
@@ -39,23 +40,60 @@ bool sorter_add(struct sorter *sorter, const struct trace_entry *entry)
     return !items->failed && !sorter->keys.failed;
 }
 
-static int compare_keys(const void *left, const void *right)
+/* One stable pass of a radix sort, on the digit of `rank - least` at `shift`. */
+static void sort_by_digit(const struct key *from, struct key *to, size_t count, uint64_t least,
+                          unsigned shift)
 {
-    const struct key *a = left, *b = right;
-    if (a->rank != b->rank) return a->rank < b->rank ? -1 : 1;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+    size_t starts[DIGIT_VALUES] = {0};
+    for (size_t i = 0; i < count; i++) starts[((from[i].rank - least) >> shift) % DIGIT_VALUES]++;
+    for (size_t digit = 0, start = 0; digit < DIGIT_VALUES; digit++) {
+        const size_t length = starts[digit];
+        starts[digit] = start;
+        start += length;
+    }
+    for (size_t i = 0; i < count; i++)
+        to[starts[((from[i].rank - least) >> shift) % DIGIT_VALUES]++] = from[i];
 }
 
-void sorter_sort(struct sorter *sorter)
+bool sorter_sort(struct sorter *sorter)
 {
-    if (sorter->count > 0) qsort(sorter->keys.bytes, sorter->count, sizeof(struct key), compare_keys);
+    const struct key *keys = (const struct key *)sorter->keys.bytes;
+    uint64_t least = UINT64_MAX, most = 0, differing_bits = 0;
+    bool in_order = true;
+    for (size_t i = 0; i < sorter->count; i++) {
+        const uint64_t rank = keys[i].rank;
+        in_order = in_order && rank >= most;
+        least = rank < least ? rank : least;
+        most = rank > most ? rank : most;
+        differing_bits |= rank ^ keys[0].rank;
+    }
+    if (in_order) return true;
+
+    struct buffer spare = {
+        .bytes = malloc(sorter->keys.length), .length = sorter->keys.length, .capacity = sorter->keys.length};
+    if (spare.bytes == NULL) return false;
+    for (unsigned shift = (unsigned)__builtin_ctzll(differing_bits);
+         shift < 64 && (most - least) >> shift != 0; shift += DIGIT_BITS) {
+        const struct buffer from = sorter->keys;
+        sort_by_digit((const struct key *)from.bytes, (struct key *)spare.bytes, sorter->count, least, shift);
+        sorter->keys = spare;
+        spare = from;
+    }
+    buffer_free(&spare);
+    return true;
 }
 
 void sorter_next(struct sorter *sorter, struct trace_entry *entry)
 {
     entry->step = sorter->yielded < sorter->count ? TRACE_ITEM : TRACE_END;
     if (entry->step == TRACE_END) return;
-    const struct key key = ((const struct key *)sorter->keys.bytes)[sorter->yielded++];
+    const struct key *keys = (const struct key *)sorter->keys.bytes;
+    if (sorter->yielded + PREFETCHED_ITEMS < sorter->count) {
+        const char *item = sorter->items.bytes + keys[sorter->yielded + PREFETCHED_ITEMS].offset;
+        __builtin_prefetch(item);
+        __builtin_prefetch(item + USUAL_ITEM_BYTES);
+    }
+    const struct key key = keys[sorter->yielded++];
     struct cursor cursor = cursor_over(buffer_text(&sorter->items));
     cursor.next += key.offset;
     entry->line = cursor_number(&cursor);

@@ -18,8 +18,9 @@ void sorter_free(struct sorter *sorter);
 bool sorter_add(struct sorter *sorter, const struct trace_entry *entry);
 
 /* Equal times keep their order, and an event without a time stays after the one before it. Faults come
- * first, so that a bad line stops a run before anything is applied that its mended form would precede. */
-void sorter_sort(struct sorter *sorter);
+ * first, so that a bad line stops a run before anything is applied that its mended form would precede. False
+ * if memory is short. */
+bool sorter_sort(struct sorter *sorter);
 
 void sorter_next(struct sorter *sorter, struct trace_entry *entry);
 

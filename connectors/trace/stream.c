@@ -6,13 +6,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <zstd_errors.h>
 
 enum { CHUNK = 128 << 10, GZIP_FIRST_BYTE = 0x1f, GZIP_WINDOW_BITS = 16 + MAX_WBITS, ZSTD_MAGIC_BYTES = 4 };
+enum { AT_REST_SECONDS = 600 };
 
 enum accrete_status stream_open(struct stream *stream, const char *path, struct accrete_error *error)
 {
@@ -131,6 +134,28 @@ static enum accrete_status unpack_zstd(struct stream *stream, size_t *length, st
     return ACCRETE_OK;
 }
 
+/* Excel for the Mac has saved CSV with carriage returns alone. Within quotes one may be data. */
+static void mend_line_ends(struct stream *stream, size_t first_new)
+{
+    if (stream->first_line == LINE_ENDS_IN_NEWLINE) return;
+    size_t from = stream->first_line == LINE_ENDS_IN_RETURN ? first_new : 0;
+    for (size_t i = first_new; i < stream->end && stream->first_line < LINE_ENDS_IN_NEWLINE; i++) {
+        const char byte = stream->bytes[i];
+        if (byte == '\n')
+            stream->first_line = LINE_ENDS_IN_NEWLINE;
+        else if (stream->first_line == LINE_AFTER_RETURN && byte != '\r')
+            stream->first_line = LINE_ENDS_IN_RETURN;
+        else if (byte == '"')
+            stream->first_line = stream->first_line == LINE_QUOTED ? LINE_UNQUOTED : LINE_QUOTED;
+        else if (byte == '\r' && stream->first_line == LINE_UNQUOTED)
+            stream->first_line = LINE_AFTER_RETURN;
+    }
+    if (stream->first_line != LINE_ENDS_IN_RETURN) return;
+    for (; from < stream->end; from++) {
+        if (stream->bytes[from] == '\r') stream->bytes[from] = '\n';
+    }
+}
+
 enum accrete_status stream_fill(struct stream *stream, int timeout_ms, bool *waiting,
                                 struct accrete_error *error)
 {
@@ -152,7 +177,29 @@ enum accrete_status stream_fill(struct stream *stream, int timeout_ms, bool *wai
     }
     stream->end += length;
     stream->window_total += length;
+    mend_line_ends(stream, stream->end - length);
     return ACCRETE_OK;
+}
+
+/* The kernel refuses a read lease while any process has the file open for writing. */
+static bool has_writer(int descriptor)
+{
+    /* A writer that comes during the lease raises a signal, and the default one would end the process. */
+    if (fcntl(descriptor, F_SETSIG, SIGURG) != 0) return false;
+    if (fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0) return errno == EAGAIN;
+    (void)fcntl(descriptor, F_SETLEASE, F_UNLCK);
+    return false;
+}
+
+bool stream_is_growing(const struct stream *stream)
+{
+    /* In this order, a writer that finishes meanwhile still shows in the size. */
+    const bool is_held = has_writer(stream->descriptor);
+    struct stat facts;
+    if (fstat(stream->descriptor, &facts) != 0) return false;
+    /* Network file systems may refuse every lease, so a refusal counts only for a file that is fresh. */
+    return (uint64_t)facts.st_size != stream->size ||
+           (is_held && time(NULL) - facts.st_mtime < AT_REST_SECONDS);
 }
 
 double stream_progress(const struct stream *stream)

@@ -1,4 +1,5 @@
-/* A sliding window on the bytes of a file or pipe, which are unpacked if they are gzip or zstd. */
+/* A sliding window on the bytes of a file or pipe, which are unpacked if they are gzip or zstd. If the first
+ * line ends in a carriage return alone, every carriage return is shown as a newline. */
 #ifndef ACCRETE_TRACE_STREAM_H
 #define ACCRETE_TRACE_STREAM_H
 
@@ -20,6 +21,14 @@ struct stream {
     ZSTD_DStream *zstd;
     bool in_member;  /* A gzip member or zstd frame has begun and not ended. */
     bool has_output; /* The library may hold bytes that did not fit. */
+    /* The first three are places within the first line, and the last two are what it was found to end in. */
+    enum {
+        LINE_UNQUOTED,
+        LINE_QUOTED,
+        LINE_AFTER_RETURN,
+        LINE_ENDS_IN_NEWLINE,
+        LINE_ENDS_IN_RETURN
+    } first_line;
     uint64_t size, raw_total, window_total;
 };
 
@@ -31,6 +40,9 @@ void stream_close(struct stream *stream);
  * *waiting instead if a pipe stays empty for `timeout_ms`. */
 enum accrete_status stream_fill(struct stream *stream, int timeout_ms, bool *waiting,
                                 struct accrete_error *error);
+
+/* Of a regular file that was read to its end: whether there are signs that more is being written. */
+bool stream_is_growing(const struct stream *stream);
 
 /* The share that lies before the window, or −1 for a pipe. */
 double stream_progress(const struct stream *stream);

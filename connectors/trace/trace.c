@@ -60,15 +60,30 @@ enum accrete_status trace_next(struct trace *trace, int timeout_ms, struct trace
     for (; trace->mode == TRACE_GATHERING; timeout_ms = 0) {
         TRY(read_next(trace, timeout_ms, entry, error));
         if (entry->step == TRACE_WAITING) return ACCRETE_OK;
-        if (entry->step == TRACE_END) {
-            sorter_sort(&trace->sorter);
-            trace->mode = TRACE_SORTED;
-        } else if (!sorter_add(&trace->sorter, entry)) {
+        if (entry->step == TRACE_END ? !sorter_sort(&trace->sorter) : !sorter_add(&trace->sorter, entry))
             return error_set(error, ACCRETE_NO_MEMORY, "%s: too large to sort in memory", trace->name);
-        }
+        if (entry->step == TRACE_END) trace->mode = TRACE_SORTED;
     }
     sorter_next(&trace->sorter, entry);
     return ACCRETE_OK;
+}
+
+void trace_spare_cut_line(struct trace *trace)
+{
+    trace->reader.spares_cut_line = trace_is_rereadable(trace);
+}
+
+bool trace_spared_cut_line(const struct trace *trace)
+{
+    return trace->reader.spared_cut_line;
+}
+
+bool trace_item_may_be_cut(const struct trace *trace)
+{
+    const struct stream *stream = &trace->reader.stream;
+    return stream->ended && stream->start == stream->end && stream->end > 0 &&
+           stream->bytes[stream->end - 1] != '\n' && trace->reader.pending_count == 0 &&
+           trace->mode == TRACE_DIRECT;
 }
 
 double trace_progress(const struct trace *trace)

@@ -30,6 +30,15 @@ void trace_close(struct trace *trace);
 enum accrete_status trace_next(struct trace *trace, int timeout_ms, struct trace_entry *entry,
                                struct accrete_error *error);
 
+/* Call before the first trace_next. A last line that has no line break is then left unread if the file is
+ * still being written: it grew while it was read, or it is fresh and open for writing. */
+void trace_spare_cut_line(struct trace *trace);
+bool trace_spared_cut_line(const struct trace *trace);
+
+/* True if the latest item is the last of a file that does not end in a line break, so that it may have been
+ * cut short. Never with `sort`. */
+bool trace_item_may_be_cut(const struct trace *trace);
+
 /* The share of the input that has been yielded, 0 to 1, or −1 if its length is unknown. */
 double trace_progress(const struct trace *trace);
 

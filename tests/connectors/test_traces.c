@@ -130,10 +130,25 @@ static void a_row_is_not_lost_as_a_comment(void **state)
     expect("1\t2\n#3\t4\n", "1>2");
 }
 
-static void a_decimal_comma_is_named(void **state)
+static void a_decimal_comma_is_read_where_it_is_certain(void **state)
 {
     (void)state;
-    expect("src;dst;weight\na;b;2,5\n", "!weight '2,5' has a comma...");
+    expect("src;dst;weight\na;b;3\nb;c;2,5\nc;d;1,250\nd;e;1.250\n",
+           "a>b*3 | b>c*2.5 | c>d*1.25 | !weight '1.250' has a point...");
+    expect("src;dst;weight\na;b;1,250\nb;c;0,250\n", "!weight '1,250' has a comma... | b>c*0.25");
+    expect("src;dst;weight\na;b;1250,750\n", "a>b*1250.75");
+    expect("src;dst;weight\na;b;1.5\nb;c;2,5\n", "a>b*1.5 | !weight '2,5' has a comma...");
+    expect("src;dst;weight\na;b;1.250,75\nb;c;1,2,3\n",
+           "!...has a comma... | !weight '1,2,3' has a comma...");
+    expect("src,dst,weight\na,b,\"2,5\"\n", "!weight '2,5' has a comma...");
+}
+
+static void lines_may_end_in_a_carriage_return_alone(void **state)
+{
+    (void)state;
+    expect_lines("# c\r1 2\r\r3 4\r", "2:1>2 | 4:3>4");
+    expect("\"src\",\"dst\"\r\"a\",b\r", "a>b");
+    expect("\"a\rb\" c\r\r\n\"d\re\" f\n", "a\rb>c | d\re>f");
 }
 
 #define MATRIX "%%MatrixMarket matrix coordinate "
@@ -209,7 +224,6 @@ static void other_formats_are_named(void **state)
     (void)state;
     expect("Creator \"someone\"\ngraph\n[\n", "FAILED ...GML...");
     expect("[\n {\"src\":1,\"dst\":2}\n]\n", "FAILED ...jq -c '.[]'");
-    expect("# c\r1 2\r3 4\r", "FAILED ...carriage return...");
     assert_matches(transcribe_file(BYTES("\377\376a\0 \0b\0"), (struct reading){0}), "FAILED ...UTF-16...");
     assert_matches(transcribe_file(BYTES("\0a\0 \0b"), (struct reading){0}), "FAILED ...UTF-16...");
 }
@@ -222,6 +236,10 @@ static void sorting_is_stable_and_reports_faults_first(void **state)
         transcribe_file(text_of("src,dst,time,weight\nz,z\na,b,3,2\nb,c\nc,d,-1\nd,e,x\ne,f,3\n"), sorted),
         "6:!time 'x'... | 2:z>z | 5:c>d@-1 | 3:a>b@3*2 | 4:b>c | 7:e>f@3");
     assert_matches(transcribe_file(text_of("a b 3\nb c 1\n"), sorted), "2:b>c@1 | 1:a>b@3");
+    assert_matches(
+        transcribe_file(
+            text_of("src,dst,time\na,b,99999999999\nb,c,0.000002\nc,d,-99999999999\nd,e,0.000001\n"), sorted),
+        "4:c>d@-99999999999 | 5:d>e@0.000001 | 3:b>c@0.000002 | 2:a>b@99999999999");
     assert_matches(transcribe_file(text_of(""), sorted), "");
 }
 
@@ -236,7 +254,8 @@ int main(void)
         cmocka_unit_test(a_first_row_of_words_in_csv_needs_columns),
         cmocka_unit_test(a_title_never_becomes_an_edge),
         cmocka_unit_test(a_row_is_not_lost_as_a_comment),
-        cmocka_unit_test(a_decimal_comma_is_named),
+        cmocka_unit_test(a_decimal_comma_is_read_where_it_is_certain),
+        cmocka_unit_test(lines_may_end_in_a_carriage_return_alone),
         cmocka_unit_test(matrix_market_files_are_read),
         cmocka_unit_test(konect_files_are_read),
         cmocka_unit_test(the_columns_option_overrides),

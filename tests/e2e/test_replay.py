@@ -67,6 +67,18 @@ FORMS = {
     "percent comments": ("% A graph\n\n", lambda u, v, t: f"{u} {v} {t}\r\n", []),
     "csv": ("src,dst,time\n", lambda u, v, t: f"{u},{v},{t}\n", []),
     "spreadsheet": ("\ufefftime,dst,src,op\r\n", lambda u, v, t: f'{iso(t)},"{v}","{u}",add_edge\r\n', []),
+    "tsv with a title": (
+        "Payments in May\n\nFROM\tTO\tTIMESTAMP\n",
+        lambda u, v, t: f"{u}\t{v}\t{t}\n\n",
+        [],
+    ),
+    "semicolons": (
+        "Source;Target;Timestamp;Weight\r\n;;;\r\n",
+        lambda u, v, t: f"{u};{v};{iso(t + 19800)[:19]}+05:30;1,0\r\n",
+        [],
+    ),
+    "carriage returns": ("src,dst,time\r", lambda u, v, t: f"{u},{v},{t}\r", []),
+    "konect": ("% sym unweighted\n% 500 100 100\n", lambda u, v, t: f"{u} {v} 1 {t}\n", []),
     "json lines": ("", lambda u, v, t: json_lines([{"src": u, "dst": str(v), "time": t}]), []),
     "positions": ("", lambda u, v, t: f"{t} x {u} {v} y\n", ["--columns", "time,-,src,dst"]),
     "milliseconds": ("", lambda u, v, t: f"{u} {v} {t}000\n", ["--time-unit", "ms"]),

@@ -23,13 +23,15 @@ struct replay {
 
     /* The reading thread's. */
     _Alignas(CACHE_LINE) struct trace *trace;
+    struct trace_position ahead; /* As it will be once all that was read is consumed. */
     struct pace pace;
     struct trace_entry entry;
     bool holding; /* `entry` was read but is not yet due. */
 
     /* The engine thread's. */
     _Alignas(CACHE_LINE) struct trace_position position;
-    uint64_t skipped; /* In this run. */
+    uint64_t skipped;      /* In this run. */
+    uint64_t skipped_line; /* The latest. */
 
     /* The writing thread's. */
     _Alignas(CACHE_LINE) struct change_printer printer;
@@ -46,13 +48,14 @@ static enum accrete_status fill(void *context, struct batch *batch, bool *finish
         if (!replay->holding) TRY(trace_next(replay->trace, patience_ms, entry, error));
         *finished = entry->step == TRACE_END;
         if (entry->step != TRACE_ITEM) break;
-        replay->holding =
-            entry->item.fault == NULL && !pace_is_due(&replay->pace, entry->item.event.time_us, patience_ms);
+        replay->holding = replay->pace.speed != 0 && entry->item.fault == NULL &&
+                          !pace_is_due(&replay->pace, entry->item.event.time_us, patience_ms);
         if (replay->holding) break;
-        const struct batch_origin origin = {entry->line, item_digest(&entry->item)};
+        const struct batch_origin origin = {entry->line, trace_position_stamp(&replay->ahead, &entry->item)};
         if (!batch_add(batch, &entry->item, origin, (struct accrete_text){0})) return error_no_memory(error);
     }
     batch->progress = trace_progress(replay->trace);
+    batch->may_end_cut = !replay->holding && trace_item_may_be_cut(replay->trace);
     return ACCRETE_OK;
 }
 
@@ -79,6 +82,7 @@ static enum accrete_status refused(void *context, const struct batch *batch, siz
         return error_set(error, status, "%s:%" PRIu64 ": %s (%s)", name, line, cause, advice(replay, status));
 
     replay->position.skipped++;
+    replay->skipped_line = line;
     note_skipped(++replay->skipped, name, line, cause,
                  status == ACCRETE_TOO_LATE ? " (--sort would keep it)" : "");
     return ACCRETE_OK;
@@ -88,12 +92,12 @@ static void consumed(void *context, const struct batch *batch, size_t first, siz
 {
     struct replay *replay = context;
     struct trace_position *position = &replay->position;
-    const bool only_input = position->latest.count == position->all.count;
-    for (size_t i = first; i < end; i++) {
-        fingerprint_extend(&position->all, batch->origins[i].detail);
-        if (!only_input) fingerprint_extend(&position->latest, batch->origins[i].detail);
-    }
-    if (only_input) position->latest = position->all;
+    const bool may_be_cut = end == batch->count && batch->may_end_cut;
+    trace_position_advance(position, batch->origins + first, end - first - may_be_cut);
+    if (!may_be_cut) return;
+    position->hash_before_cut = position->latest.hash;
+    trace_position_advance(position, batch->origins + end - 1, 1);
+    position->cut = batch->origins[end - 1].place == replay->skipped_line ? CUT_SKIPPED : CUT_APPLIED;
 }
 
 static void write_position(void *context, struct buffer *out)
@@ -138,7 +142,7 @@ static enum accrete_status run(struct replay *replay, struct accrete_error *erro
 {
     const struct options *options = replay->options;
     /* First, so that a wrong path leaves no store behind. */
-    TRY(trace_open(options->operand, &options->input, options->sort, &replay->trace, error));
+    TRY(open_resumable(options, &replay->trace, error));
     const atomic_bool *stop = stop_on_signals();
     TRY(change_printer_open(&replay->printer, NULL, error));
     TRY(state_open(&replay->state, options, ACCRETE_WRITE, error));
@@ -146,6 +150,7 @@ static enum accrete_status run(struct replay *replay, struct accrete_error *erro
     if (store != NULL) TRY(trace_position_read(store, options->store, &replay->position, error));
     TRY(state_load(&replay->state, options, error));
     if (store != NULL) TRY(resume(replay, stop, error));
+    replay->ahead = replay->position;
 
     replay->progress = progress_start(replay->state.engine, !options->quiet);
     const struct pipeline pipeline = {.engine = replay->state.engine,
@@ -172,7 +177,12 @@ enum accrete_status command_replay(const struct options *options, struct accrete
     struct replay replay = {.options = options, .pace.speed = options->speed};
     const enum accrete_status status = run(&replay, error);
     if (status == ACCRETE_OK) {
-        if (replay.entry.step != TRACE_END) note("stopped before the end of %s", options_trace_name(options));
+        if (replay.entry.step != TRACE_END)
+            note("stopped before the end of %s", options_trace_name(options));
+        else if (trace_spared_cut_line(replay.trace))
+            note("%s is still being written, and its last line has no line break yet; that line is left for "
+                 "the next run",
+                 options->operand);
         progress_summary(&replay.progress, replay.state.engine, replay.skipped, "skipped");
     }
     finish(&replay);

@@ -6,11 +6,13 @@
 
 #include <endian.h>
 #include <inttypes.h>
+
+#define XXH_INLINE_ALL /* For keys this short, the calls would cost more than the hashing. */
 #include <xxhash.h>
 
 enum { POSITION_VERSION = 1 };
 
-uint64_t item_digest(const struct input_item *item)
+static uint64_t item_digest(const struct input_item *item)
 {
     /* All bad lines are alike: none changed the graph, and the wording of a cause may change. */
     if (item->fault != NULL) return 0;
@@ -22,7 +24,7 @@ uint64_t item_digest(const struct input_item *item)
     return XXH3_64bits_withSeed(event->dst.bytes, event->dst.length, digest);
 }
 
-void fingerprint_extend(struct fingerprint *fingerprint, uint64_t digest)
+static void fingerprint_extend(struct fingerprint *fingerprint, uint64_t digest)
 {
     const uint64_t link[] = {htole64(fingerprint->hash), htole64(digest)};
     fingerprint->hash = XXH3_64bits(link, sizeof link);
@@ -34,12 +36,45 @@ static bool fingerprint_equal(struct fingerprint a, struct fingerprint b)
     return a.count == b.count && a.hash == b.hash;
 }
 
+static bool has_one_input(const struct trace_position *position)
+{
+    return position->latest.count == position->all.count;
+}
+
+/* With one input the stamp is the fingerprint so far. With more, two are kept, and it is the item's digest.
+ */
+uint64_t trace_position_stamp(struct trace_position *ahead, const struct input_item *item)
+{
+    const uint64_t digest = item_digest(item);
+    if (!has_one_input(ahead)) return digest;
+    fingerprint_extend(&ahead->all, digest);
+    ahead->latest.count = ahead->all.count;
+    return ahead->all.hash;
+}
+
+void trace_position_advance(struct trace_position *position, const struct batch_origin *origins, size_t count)
+{
+    position->cut = CUT_NONE;
+    if (count > 0 && has_one_input(position)) {
+        position->all = (struct fingerprint){position->all.count + count, origins[count - 1].detail};
+        position->latest = position->all;
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        fingerprint_extend(&position->all, origins[i].detail);
+        fingerprint_extend(&position->latest, origins[i].detail);
+    }
+}
+
 void trace_position_write(const struct trace_position *position, struct buffer *out)
 {
     const uint64_t numbers[] = {POSITION_TRACE,     POSITION_VERSION,       position->all.count,
                                 position->all.hash, position->latest.count, position->latest.hash,
                                 position->skipped};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) buffer_put_number(out, numbers[i]);
+    if (position->cut == CUT_NONE) return;
+    buffer_put_number(out, position->cut);
+    buffer_put_number(out, position->hash_before_cut);
 }
 
 enum accrete_status trace_position_read(const struct accrete_store *store, const char *directory,
@@ -64,8 +99,20 @@ enum accrete_status trace_position_read(const struct accrete_store *store, const
     position->latest.count = cursor_number(&cursor);
     position->latest.hash = cursor_number(&cursor);
     position->skipped = cursor_number(&cursor);
+    if (cursor_has_more(&cursor)) {
+        position->cut = cursor_number(&cursor) == CUT_SKIPPED ? CUT_SKIPPED : CUT_APPLIED;
+        position->hash_before_cut = cursor_number(&cursor);
+    }
     if (cursor.failed)
         return error_set(error, ACCRETE_CORRUPT, "the input position in the store %s is cut off", directory);
+    return ACCRETE_OK;
+}
+
+enum accrete_status open_resumable(const struct options *options, struct trace **trace,
+                                   struct accrete_error *error)
+{
+    TRY(trace_open(options->operand, &options->input, options->sort, trace, error));
+    if (options->store != NULL) trace_spare_cut_line(*trace);
     return ACCRETE_OK;
 }
 
@@ -88,11 +135,27 @@ static enum accrete_status reopen_after(struct trace **trace, struct fingerprint
 {
     trace_close(*trace);
     *trace = NULL;
-    TRY(trace_open(options->operand, &options->input, options->sort, trace, error));
+    TRY(open_resumable(options, trace, error));
     struct fingerprint seen = {0};
     TRY(read_up_to(*trace, known.count, &seen, stop, error));
     if (fingerprint_equal(seen, known) || atomic_load(stop)) return ACCRETE_OK;
     return error_set(error, ACCRETE_FAILED, "%s changed while it was being read", options->operand);
+}
+
+/* The trace has all that came before the store's last line, and that line has since been finished. */
+static enum accrete_status resume_at_cut(struct trace **trace, struct trace_position *position,
+                                         const struct options *options, const atomic_bool *stop,
+                                         struct accrete_error *error)
+{
+    if (position->cut == CUT_APPLIED && !options->append)
+        return error_set(error, ACCRETE_FAILED,
+                         "record %" PRIu64
+                         " of %s had no line break when the store %s consumed it, and reads "
+                         "otherwise now, so it was half-written. Pass --append to go on from the whole line, "
+                         "which leaves that one wrong event in the graph, or use another --store",
+                         position->latest.count, options->operand, options->store);
+    position->latest = (struct fingerprint){position->latest.count - 1, position->hash_before_cut};
+    return reopen_after(trace, position->latest, options, stop, error);
 }
 
 enum accrete_status resume_trace(struct trace **trace, struct trace_position *position,
@@ -110,7 +173,18 @@ enum accrete_status resume_trace(struct trace **trace, struct trace_position *po
     }
 
     struct fingerprint seen = {0};
+    bool reaches_cut = false;
+    if (position->cut != CUT_NONE) {
+        const struct fingerprint before = {position->latest.count - 1, position->hash_before_cut};
+        TRY(read_up_to(*trace, before.count, &seen, stop, error));
+        reaches_cut = fingerprint_equal(seen, before);
+    }
     TRY(read_up_to(*trace, position->latest.count, &seen, stop, error));
+    /* That same line is still being written, so there is nothing new. */
+    if (reaches_cut && seen.count < position->latest.count && trace_spared_cut_line(*trace))
+        return ACCRETE_OK;
+    /* With nothing before the cut line, any other file would seem to reach it. */
+    reaches_cut = reaches_cut && seen.count == position->latest.count && seen.count > 1;
     const bool starts_with_latest = fingerprint_equal(seen, position->latest);
     TRY(read_up_to(*trace, position->all.count, &seen, stop, error));
     if (atomic_load(stop)) return ACCRETE_OK;
@@ -118,13 +192,14 @@ enum accrete_status resume_trace(struct trace **trace, struct trace_position *po
         position->latest = position->all;
         return ACCRETE_OK;
     }
+    if (!starts_with_latest && reaches_cut) return resume_at_cut(trace, position, options, stop, error);
     if (!starts_with_latest && !options->append)
         return error_set(
             error, ACCRETE_FAILED,
             "%s does not start with the %" PRIu64 " records that the store %s has consumed. To "
             "resume, give the same trace with the same --columns, --time-unit and --sort; if all "
-            "of this trace is new, pass --append, which applies all of it. If a line has changed since, or "
-            "was read half-written, use another --store",
+            "of this trace is new, pass --append, which applies all of it. If a line has changed since, "
+            "use another --store",
             options->operand, position->all.count, options->store);
     if (!starts_with_latest) position->latest = (struct fingerprint){0};
     return reopen_after(trace, position->latest, options, stop, error);
