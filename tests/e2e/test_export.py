@@ -53,6 +53,17 @@ def test_weights_and_directions_are_exported_exactly(accrete, tmp_path):
     assert sorted(edges_of(accrete, tmp_path)) == [["a", "b", "0.3"], ["b", "a", "999999999999.000001"]]
 
 
+def test_an_edge_heavier_than_one_event_is_exported_in_parts_that_replay(accrete, tmp_path):
+    trace = "src,dst,weight\n" + "a,b,900000000000.5\n" * 3
+    rows = [["a", "b", "1000000000000"]] * 2 + [["a", "b", "700000000001.5"]]
+    for store in (tmp_path / "first", tmp_path / "second"):
+        accrete("replay", "-", "--store", store, "--directed", "--repeats", "sum", stdin=trace)
+        exported = accrete("export", "edges", "--store", store)
+        assert "--repeats sum" in exported.stderr
+        assert edges_of(accrete, store) == rows
+        trace = exported.stdout
+
+
 def test_a_node_without_edges_is_no_member(accrete, tmp_path):
     events = [{"op": "add_node", "node": "alone"}, {"src": "a", "dst": "b"}]
     accrete("replay", "-", "--store", tmp_path, stdin=json_lines(events))

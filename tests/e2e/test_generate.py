@@ -1,5 +1,6 @@
 """`accrete generate`: the traces are sound, repeatable and follow their models' rules."""
 
+import gzip
 import hashlib
 import json
 from collections import Counter, defaultdict
@@ -157,3 +158,18 @@ def test_files_that_cannot_be_written_are_named(accrete, tmp_path):
     assert "/dev/full" in accrete("generate", "web", "--output", "/dev/full", status=1).stderr
     same = accrete("generate", "web", "--output", kept, "--truth", f"{tmp_path}/./kept", status=2)
     assert "same file" in same.stderr
+
+
+def test_a_name_that_promises_compression_gets_it(accrete, tmp_path):
+    model = ["generate", "web", "--steps", "20000"]
+    plain = accrete(*model, "--truth", tmp_path / "truth").stdout
+    accrete(*model, "--output", tmp_path / "trace.gz", "--truth", tmp_path / "truth.gz")
+    assert gzip.decompress((tmp_path / "trace.gz").read_bytes()).decode() == plain
+    assert gzip.decompress((tmp_path / "truth.gz").read_bytes()) == (tmp_path / "truth").read_bytes()
+
+    accrete(*model, "--output", tmp_path / "trace.zst")
+    assert (tmp_path / "trace.zst").read_bytes().startswith(b"\x28\xb5\x2f\xfd")
+    assert accrete("replay", tmp_path / "trace.zst").stdout == accrete("replay", "-", stdin=plain).stdout
+
+    assert ".gz and .zst" in accrete(*model, "--output", tmp_path / "trace.xz", status=2).stderr
+    assert not (tmp_path / "trace.xz").exists()

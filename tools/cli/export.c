@@ -10,6 +10,7 @@
 
 struct table {
     struct buffer pending;
+    uint64_t split_edges;
     enum accrete_status status;
     struct accrete_error *error;
 };
@@ -55,13 +56,19 @@ static bool put_member(void *context, const struct accrete_node *node)
     return end_row(table, number, decimal_write_whole(number, node->community));
 }
 
+/* Summed repeats may weigh more than one event may, and the rows must be fit to replay. */
 static bool put_edge(void *context, const struct accrete_edge *edge)
 {
     struct table *table = context;
-    char number[DECIMAL_MAX];
-    put_id(&table->pending, edge->src);
-    put_id(&table->pending, edge->dst);
-    return end_row(table, number, decimal_write_millionths(number, edge->weight));
+    table->split_edges += edge->weight > ACCRETE_WEIGHT_MAX;
+    for (int64_t left = edge->weight; left > 0; left -= ACCRETE_WEIGHT_MAX) {
+        char number[DECIMAL_MAX];
+        put_id(&table->pending, edge->src);
+        put_id(&table->pending, edge->dst);
+        const int64_t part = left < ACCRETE_WEIGHT_MAX ? left : ACCRETE_WEIGHT_MAX;
+        if (!end_row(table, number, decimal_write_millionths(number, part))) return false;
+    }
+    return true;
 }
 
 static enum accrete_status export_table(struct state *state, const struct options *options, bool members,
@@ -81,6 +88,10 @@ static enum accrete_status export_table(struct state *state, const struct option
         accrete_each_edge(state->engine, put_edge, &table);
     if (table.status == ACCRETE_OK) table.status = output_flush(&table.pending, error);
     buffer_free(&table.pending);
+    if (table.split_edges > 0)
+        note("edges that weigh more than 10^12 (%" PRIu64
+             " here) take several rows, which --repeats sum adds up again",
+             table.split_edges);
     return table.status;
 }
 

@@ -129,7 +129,7 @@ const struct option_row option_rows[] = {
     {"interval", FIELD(model.interval_us), OPTION_DURATION, FOR_GENERATE, .value_name = "DURATION",
      .least = 1, .most = LONGEST_US, .help = "The event time from one step to the next."},
     {"output", FIELD(output), OPTION_TEXT, FOR_GENERATE, .value_name = "FILE",
-     .help = "Write the trace to this file instead of stdout."},
+     .help = "Write the trace to this file instead of stdout; compressed if it ends in .gz or .zst."},
     {"truth", FIELD(truth), OPTION_TEXT, COMMAND_SCORE | FOR_WEB | COMMAND_GENERATE_PLANTED,
      .value_name = "FILE",
      .help = "The true communities, which generate writes, and score and predict read."},

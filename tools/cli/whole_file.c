@@ -32,6 +32,7 @@ enum accrete_status whole_file_open(struct whole_file *file, const char *path, s
     if (destination_is_stdout(destination) || *path == '\0' || (exists && !S_ISREG(old.st_mode)))
         return destination_open(destination, error);
 
+    TRY(packer_create(path, &destination->packer, error));
     /* A link stays, and the file that it leads to is replaced. */
     if (exists ? access(path, W_OK) != 0 || realpath(path, file->target) == NULL : errno != ENOENT)
         return refuse(file, error);
@@ -50,6 +51,7 @@ enum accrete_status whole_file_close(struct whole_file *file, enum accrete_statu
 {
     struct destination *destination = &file->destination;
     if (!destination->opened || file->draft[0] == '\0') return destination_close(destination, status, error);
+    if (status == ACCRETE_OK) status = destination_finish(destination, error);
     if (status == ACCRETE_OK && fsync(destination->descriptor) != 0) status = refuse(file, error);
     status = destination_close(destination, status, error);
     if (status == ACCRETE_OK && rename(file->draft, file->target) != 0) status = refuse(file, error);
