@@ -31,7 +31,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 foreach(part engine proto connectors/codec connectors/trace connectors/pipeline connectors/kafka
-             tools/models tools/score tools/cli)
+             tools/models tools/score tools/cli tools/benchmarks)
   add_subdirectory(${part})
 endforeach()
 

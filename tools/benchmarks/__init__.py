@@ -1,6 +1,8 @@
 """The benchmarks behind tools/bench, and where they find things."""
 
 import os
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +12,24 @@ ROOT = Path(__file__).resolve().parents[2]
 CACHE = ROOT / ".cache" / "bench"
 DATA = Path(os.environ.get("ACCRETE_DATA") or ROOT.parent / "shared" / "data")
 PROGRAM = Path(os.environ.get("ACCRETE_BIN") or ROOT / "build" / "accrete")
+CORES = len(os.sched_getaffinity(0))
+RUNS = 5
+PATIENCE_SECONDS = 12
 
 Integers = NDArray[np.int64]
 
 
 class BenchError(Exception):
     """A measurement could not be made. The message says why."""
+
+
+def rounds(most: int) -> Iterator[int]:
+    """Numbers the runs of one timing. Slow ones get fewer."""
+    deadline = time.perf_counter() + PATIENCE_SECONDS
+    for number in range(most):
+        yield number
+        if time.perf_counter() > deadline:
+            return
 
 
 def save(path: Path, content: bytes) -> None:

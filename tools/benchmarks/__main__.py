@@ -1,219 +1,182 @@
-"""The command line of tools/bench. Tables are printed as Markdown, ready for docs/benchmarks.md."""
+"""The command line of tools/bench."""
 
 import argparse
-import itertools
-import statistics
 import sys
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 
-from benchmarks import BenchError, leiden, methods, models, quality, recovery, soak, speed, streams, table5
-
-WIDTHS = {"Stream": 15, "Generator": 23, "Events": 10, "Events/s": 10, "Method": 24} | dict.fromkeys(
-    table5.GRAPHS, 15
+from benchmarks import (
+    RUNS,
+    BenchError,
+    commands,
+    latency,
+    methods,
+    models,
+    quality,
+    recovery,
+    report,
+    shapes,
+    soak,
+    speed,
+    streams,
+    table5,
 )
 
-
-class Table:
-    """Prints each row as soon as it is measured."""
-
-    def __init__(self, *headings: str) -> None:
-        self._widths = [max(len(heading), WIDTHS.get(heading, 9)) for heading in headings]
-        self.row(*headings)
-        self.row(*("-" * (width - 1) + ":" for width in self._widths))
-
-    def row(self, *cells: str) -> None:
-        padded = (cell.rjust(width) for cell, width in zip(cells, self._widths, strict=True))
-        print("|", " | ".join(padded), "|", flush=True)
+EPILOG = "Words after -- go to accrete replay. ACCRETE_BIN names the program, ACCRETE_DATA the data sets."
+FLAGS = {
+    "runs": "the most runs of each timing",
+    "budget": "seconds for each peer on each stream",
+    "edges": "in the graph",
+    "events": "to send",
+    "patience": "seconds for Girvan–Newman on each graph",
+    "alphas": "with commas between",
+    "time_scales": "with commas between",
+}
 
 
-def run_speed(arguments: argparse.Namespace, options: list[str]) -> list[str]:
-    table = Table(
-        "Stream", "Events", "Replay s", "Events/s", "Peak MiB", "Leiden s", "Time ratio",
-        "Modularity", "Leiden's", "Ratio",
-    )  # fmt: skip
-    misses = []
-    for stream in map(streams.load, arguments.streams):
-        result = speed.compare(stream, options, arguments.runs)
-        table.row(
-            stream.name,
-            f"{len(stream):,}",
-            f"{result.seconds:.3f}",
-            f"{len(stream) / result.seconds:,.0f}",
-            f"{result.peak_bytes / 2**20:.0f}",
-            f"{result.reference.seconds:.3f}",
-            f"{result.time_ratio:.2f}",
-            f"{result.modularity:.4f}",
-            f"{result.reference.modularity:.4f}",
-            f"{result.modularity_ratio:.4f}",
-        )
-        misses += result.misses()
-    return misses
+@dataclass(frozen=True)
+class Section:
+    run: Callable[[argparse.Namespace, report.Report], None]
+    job: str
+    streams: Collection[str] = ()
+    flags: dict[str, int | str] = field(default_factory=dict)  # With their defaults.
+    takes_options: bool = True
+    on_page: bool = True
 
 
-def run_quality(arguments: argparse.Namespace, options: list[str]) -> list[str]:
-    table = Table("Stream", "Window d", "Mean", "Worst", "At the end", "Churn", "Moves/event")
-    for stream in map(streams.load, arguments.streams):
-        result = quality.measure(stream, options)
-        table.row(
-            stream.name,
-            f"{stream.window / 86400:.1f}" if stream.window else "",
-            *(f"{ratio:.4f}" for ratio in (result.mean, result.worst, result.ratios[-1])),
-            f"{result.churn:.3f}",
-            f"{result.moves_per_event:.3f}",
-        )
-    return []
-
-
-def run_sweep(arguments: argparse.Namespace, options: list[str]) -> list[str]:
-    loaded = [streams.load(name) for name in arguments.streams]
-    headings = (f"{stream.name}: mean (worst); churn" for stream in loaded)
-    table = Table("Alpha", "Time scale", *headings, "Mean", "Churn")
-    for alpha, scale in itertools.product(arguments.alphas.split(","), arguments.time_scales.split(",")):
-        setting = ["--alpha", alpha, "--time-scale", scale, *options]
-        results = [quality.measure(stream, setting) for stream in loaded]
-        table.row(
-            alpha,
-            scale,
-            *(f"{result.mean:.4f} ({result.worst:.4f}); {result.churn:.3f}" for result in results),
-            f"{statistics.fmean(result.mean for result in results):.4f}",
-            f"{statistics.fmean(result.churn for result in results):.3f}",
-        )
-    return []
-
-
-def refuse(options: list[str]) -> None:
-    if options:
-        raise BenchError("this benchmark takes no words after --")
-
-
-def run_models(arguments: argparse.Namespace, options: list[str]) -> list[str]:
-    refuse(options)
-    table = Table("Generator", "Steps", "Events", "Seconds", "Events/s", "Time a step")
-    misses = []
-    for generator in models.GENERATORS:
-        timings = [models.measure(generator, steps, arguments.runs) for steps in models.STEPS]
-        for timing in timings:
-            table.row(
-                generator,
-                f"{timing.steps:,}",
-                f"{timing.events:,}",
-                f"{timing.seconds:.3f}",
-                f"{timing.rate:,.0f}",
-                f"{timing.growth(timings[0]):.2f}",
-            )
-        misses += models.misses(generator, timings)
-    return misses
-
-
-def run_table5(arguments: argparse.Namespace, options: list[str]) -> list[str]:
-    refuse(options)
-    graphs = [table5.Graph(name, arguments.patience) for name in table5.GRAPHS]
-    table = Table("Method", *table5.GRAPHS)
-    for name, measure, printed in table5.METHODS:
-        cells = ["-" if eq is None else f"{eq:z.4f}" for eq in map(measure, graphs)]
-        if printed is not None:
-            cells = [f"{cell} ({value:.4f})" for cell, value in zip(cells, printed, strict=True)]
-        table.row(name, *cells)
-    print(f"\nEQ, with the paper's in brackets. A dash did not finish in {arguments.patience} s.")
-    return []
-
-
-def run_methods(arguments: argparse.Namespace, options: list[str]) -> list[str]:
-    table = Table("Stream", *(f"{method}, events/s" for method in methods.METHODS))
-    for name, trace, own in methods.cases():
-        table.row(name, *(f"{methods.rate(trace, method, own + options):,.0f}" for method in methods.METHODS))
-    return []
-
-
-def run_recovery(arguments: argparse.Namespace, options: list[str]) -> list[str]:
-    table = Table("Edges stored", "Nodes", "Seconds to the first change")
-    result = recovery.measure(arguments.edges, options)
-    table.row(f"{result.edges:,}", f"{result.nodes:,}", f"{result.seconds:.2f}")
-    return result.misses()
-
-
-def run_soak(arguments: argparse.Namespace, options: list[str]) -> list[str]:
-    table = Table("Events sent", "Seconds", "Memory MiB", "Disk MiB")
-    samples = []
-    for sample in soak.measure(arguments.events, options):
-        sizes = (f"{size / 2**20:.1f}" for size in (sample.memory_bytes, sample.disk_bytes))
-        table.row(f"{sample.events:,}", f"{sample.seconds:.0f}", *sizes)
-        samples.append(sample)
-    return soak.misses(samples)
+COMPARISON = {
+    "static": Section(
+        speed.beside_static,
+        "durable replay beside one run of Leiden and of PLM",
+        streams.COMPARED,
+        {"runs": RUNS},
+    ),
+    "peers": Section(
+        speed.beside_peers,
+        "events a second, beside DF-Louvain and warm Leiden",
+        streams.COMPARED,
+        {"runs": RUNS, "budget": 4},
+    ),
+    "memory": Section(speed.memory, "peak memory outside the store's pages", speed.LARGE, {"runs": RUNS}),
+    "quality": Section(quality.run, "modularity ÷ Leiden's at 10 checkpoints, and churn", streams.COMPARED),
+    "latency": Section(
+        latency.run,
+        "the engine's time for single events",
+        streams.COMPARED,
+        {"runs": latency.RUNS},
+        takes_options=False,
+    ),
+    "shapes": Section(shapes.hard, "stars, hubs, a clique, a path, a grid and bridges", flags={"runs": 3}),
+    "growth": Section(
+        shapes.growth,
+        "the time for an event, on a graph and one ten times larger",
+        flags={"runs": 3, "edges": shapes.GROWTH_EDGES},
+    ),
+}
+SECTIONS = COMPARISON | {
+    "sweep": Section(
+        quality.sweep,
+        "quality over a grid of --alpha and --time-scale",
+        streams.TIMED,
+        {"alphas": "0.1,0.5,0.9,1", "time_scales": "1h,1d,30d"},
+    ),
+    "methods": Section(methods.run, "the rate of each method, on real streams and on graphs with hubs"),
+    "recovery": Section(
+        recovery.run, "time from a restart after kill -9 to a change", flags={"edges": recovery.EDGES}
+    ),
+    "soak": Section(soak.run, "memory and disk use on a long windowed stream", flags={"events": soak.EVENTS}),
+    "models": Section(
+        models.run,
+        "the generators' rate, and how it holds as the steps rise",
+        flags={"runs": 3},
+        takes_options=False,
+        on_page=False,
+    ),
+    "commands": Section(
+        commands.run,
+        "each input format and file command, on a small input and a large one",
+        flags={"runs": 2, "events": 1_000_000},
+        takes_options=False,
+        on_page=False,
+    ),
+    "table5": Section(
+        table5.run,
+        "the attraction paper's Table 5, by both methods and igraph's",
+        flags={"patience": 30},
+        takes_options=False,
+        on_page=False,
+    ),
+}
 
 
 def stream_name(text: str) -> str:
-    if text not in streams.FILES:
-        raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(streams.FILES)}")
+    if text not in streams.NAMES:
+        raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(streams.NAMES)}")
     return text
 
 
-def run_count(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
     return int(text)
 
 
-def parse(words: list[str]) -> argparse.Namespace:
-    epilog = "Words after -- go to accrete replay. ACCRETE_BIN names the program, ACCRETE_DATA the data sets."
-    parser = argparse.ArgumentParser(prog="tools/bench", epilog=epilog)
-    commands = parser.add_subparsers(required=True)
+def make_parser() -> argparse.ArgumentParser:
+    job = f"With no section named, run the whole comparison: {', '.join(COMPARISON)}."
+    parser = argparse.ArgumentParser(prog="tools/bench", description=job, epilog=EPILOG)
+    writing = "put the tables and plots into docs/benchmarks.md"
+    parser.add_argument("--write", action="store_true", help=writing)
+    choices = parser.add_subparsers(dest="section", metavar="SECTION")
+    for name, section in SECTIONS.items():
+        command = choices.add_parser(name, help=section.job, description=section.job, epilog=EPILOG)
+        if section.streams:
+            usual = f"default: {' '.join(section.streams)}"
+            command.add_argument("streams", nargs="*", type=stream_name, metavar="STREAM", help=usual)
+            command.set_defaults(streams=list(section.streams))
+        for flag, default in section.flags.items():
+            command.add_argument(
+                f"--{flag.replace('_', '-')}",
+                type=positive if isinstance(default, int) else str,
+                default=default,
+                help=f"{FLAGS[flag]}; default: %(default)s",
+            )
+        if section.on_page:
+            command.add_argument("--write", action="store_true", default=argparse.SUPPRESS, help=writing)
+    return parser
 
-    def add(
-        name: str, run: Callable[[argparse.Namespace, list[str]], list[str]], names: Iterable[str], job: str
-    ) -> argparse.ArgumentParser:
-        command = commands.add_parser(name, help=job, description=job, epilog=epilog)
-        command.add_argument(
-            "streams", nargs="*", type=stream_name, metavar="STREAM", help=f"default: {' '.join(names)}"
-        )
-        command.set_defaults(run=run, streams=list(names))
-        return command
 
-    timing = add("speed", run_speed, streams.SHUFFLED, "time durable replay beside Leiden (the default)")
-    timing.add_argument("--runs", type=run_count, default=leiden.RUNS, help="of each; default: %(default)s")
-    add("quality", run_quality, streams.FILES, "modularity ÷ Leiden's at 10 checkpoints, and churn")
-    sweep = add("sweep", run_sweep, streams.TIMED, "quality over a grid of --alpha and --time-scale")
-    sweep.add_argument("--alphas", default="0,0.1,0.5,0.9,1", help="default: %(default)s")
-    sweep.add_argument("--time-scales", default="1h,1d,7d,30d", help="default: %(default)s")
-    rates = commands.add_parser("models", help="the generators' rate, and how it holds as the steps rise")
-    rates.add_argument("--runs", type=run_count, default=3, help="of each; default: %(default)s")
-    rates.set_defaults(run=run_models)
-    fifth = commands.add_parser("table5", help="the attraction paper's Table 5, by both methods and igraph's")
-    fifth.add_argument(
-        "--patience",
-        type=run_count,
-        default=30,
-        help="seconds for Girvan–Newman on each graph; default: %(default)s",
-    )
-    fifth.set_defaults(run=run_table5)
-    job = "the rate of each method, on real streams and on graphs with hubs"
-    commands.add_parser("methods", help=job, description=job, epilog=epilog).set_defaults(run=run_methods)
-    for name, run, size, default, job in (
-        (
-            "recovery",
-            run_recovery,
-            "--edges",
-            recovery.EDGES,
-            "time from a restart after kill -9 to a change",
-        ),
-        ("soak", run_soak, "--events", soak.EVENTS, "memory and disk use on a long windowed stream"),
-    ):
-        command = commands.add_parser(name, help=job, description=job, epilog=epilog)
-        command.add_argument(size, type=run_count, default=default, help="default: %(default)s")
-        command.set_defaults(run=run)
-
-    if not words or words[0] not in (*commands.choices, "-h", "--help"):
-        words = ["speed", *words]
-    return parser.parse_args(words)
+def run(arguments: argparse.Namespace, write: bool) -> list[str]:
+    """Run one section, and return what went wrong. A failure does not cost the other sections their turn."""
+    name, found, start = arguments.section, report.Report(), time.perf_counter()
+    print(f"\n### {name}: {SECTIONS[name].job}")
+    try:
+        SECTIONS[name].run(arguments, found)
+        found.finish()
+        if write:
+            report.write(name, found)
+    except BenchError as error:
+        return [f"{name}: {error}"]
+    print(f"\ntools/bench: {name} took {time.perf_counter() - start:.0f} s", file=sys.stderr)
+    return found.misses
 
 
 def main(words: list[str]) -> int:
     own = words.index("--") if "--" in words else len(words)
-    arguments = parse(words[:own])
-    try:
-        problems = arguments.run(arguments, words[own + 1 :])
-    except BenchError as error:
-        problems = [str(error)]
+    options, parser = words[own + 1 :], make_parser()
+    given = parser.parse_args(words[:own])
+    chosen = [given] if given.section else [parser.parse_args([name]) for name in COMPARISON]
+    for arguments in chosen:
+        arguments.options = options
+        if options and not SECTIONS[arguments.section].takes_options:
+            parser.error(f"{arguments.section} takes no words after --")
+        if given.write and not SECTIONS[arguments.section].on_page:
+            parser.error(f"{arguments.section} has no place in docs/benchmarks.md")
+    if options and given.write:
+        parser.error("the page is for default settings, so --write takes no words after --")
+
+    print(report.machine())
+    problems = [problem for arguments in chosen for problem in run(arguments, given.write)]
     for problem in problems:
         print(f"tools/bench: {problem}", file=sys.stderr)
     return 1 if problems else 0

@@ -1,16 +1,16 @@
 """Makes an endless stream of edges, and pipes it into a running `accrete replay`."""
 
+import itertools
 import json
 import subprocess
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
-from benchmarks import CACHE, PROGRAM, BenchError, Integers, engine
+from benchmarks import PROGRAM, BenchError, Integers, engine
 
 CHUNK_EVENTS = 100_000
 SHARE_WITHIN_GROUPS = 0.9
@@ -28,22 +28,19 @@ def text_of(*columns: Integers) -> bytes:
     return cells.tobytes()
 
 
-def chunks(nodes: int, group_nodes: int, new_nodes_per_chunk: int = 0) -> Iterator[bytes]:
-    """Random edges, mostly within groups, as `u v time`. A chunk takes one second, and old nodes retire."""
+def pairs(nodes: int, group_nodes: int, new_nodes_per_chunk: int = 0) -> Iterator[tuple[Integers, Integers]]:
+    """Chunks of random edges, mostly within groups. Old nodes retire as new ones come."""
     random = np.random.RandomState(1)
-    for second in range(2**31):
-        src, anywhere = second * new_nodes_per_chunk + random.randint(nodes, size=(2, CHUNK_EVENTS))
+    for chunk in itertools.count():
+        src, anywhere = chunk * new_nodes_per_chunk + random.randint(nodes, size=(2, CHUNK_EVENTS))
         within = src - src % group_nodes + random.randint(group_nodes, size=CHUNK_EVENTS)
-        dst = np.where(random.rand(CHUNK_EVENTS) < SHARE_WITHIN_GROUPS, within, anywhere)
-        yield text_of(src, dst, np.full(CHUNK_EVENTS, second))
+        yield src, np.where(random.rand(CHUNK_EVENTS) < SHARE_WITHIN_GROUPS, within, anywhere)
 
 
-@contextmanager
-def new_store() -> Iterator[Path]:
-    CACHE.mkdir(parents=True, exist_ok=True)
-    # Not the system's temporary folder, which may be in memory, where a sync costs nothing.
-    with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        yield Path(folder, "store")
+def chunks(nodes: int, group_nodes: int, new_nodes_per_chunk: int = 0) -> Iterator[bytes]:
+    """The same as lines of `u v time`. A chunk takes one second."""
+    for second, ends in enumerate(pairs(nodes, group_nodes, new_nodes_per_chunk)):
+        yield text_of(*ends, np.full(CHUNK_EVENTS, second))
 
 
 def stats(store: Path) -> dict[str, int]:

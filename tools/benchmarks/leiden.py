@@ -3,16 +3,16 @@
 import random
 import statistics
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import igraph
 import numpy as np
 
-from benchmarks import Integers, save
+from benchmarks import RUNS, Integers, save
 from benchmarks.streams import Stream
 
 ITERATIONS = 2
-RUNS = 5
 # Above this many edges Leiden is slow and its seeds agree closely, so a cached reference takes one run.
 LARGE = 250_000
 
@@ -21,6 +21,10 @@ LARGE = 250_000
 class Result:
     seconds: float
     modularity: float
+
+
+def communities(graph: igraph.Graph, start: list[int] | None = None) -> igraph.VertexClustering:
+    return graph.community_leiden("modularity", n_iterations=ITERATIONS, initial_membership=start)
 
 
 class Graph:
@@ -34,13 +38,13 @@ class Graph:
         _, labels = np.unique(membership[self._nodes], return_inverse=True)
         return float(self._graph.modularity(labels.tolist()))
 
-    def leiden(self, runs: int) -> Result:
-        """The medians over seeds 0 to runs − 1. Only the call to Leiden is timed."""
+    def leiden(self, seeds: Iterable[int]) -> Result:
+        """The medians over the seeds. Only the call to Leiden is timed."""
         seconds, scores = [], []
-        for seed in range(runs):
+        for seed in seeds:
             random.seed(seed)  # igraph draws from Python's generator.
             start = time.perf_counter()
-            found = self._graph.community_leiden(objective_function="modularity", n_iterations=ITERATIONS)
+            found = communities(self._graph)
             seconds.append(time.perf_counter() - start)
             scores.append(self._graph.modularity(found.membership))
         return Result(statistics.median(seconds), statistics.median(scores))
@@ -51,5 +55,5 @@ def reference(stream: Stream, count: int) -> float:
     path = stream.folder / f"leiden-{igraph.__version__}-{count}"
     if not path.exists():
         edges = stream.edges_after(count)
-        save(path, repr(Graph(edges).leiden(1 if len(edges) > LARGE else RUNS).modularity).encode())
+        save(path, repr(Graph(edges).leiden(range(1 if len(edges) > LARGE else RUNS)).modularity).encode())
     return float(path.read_text())

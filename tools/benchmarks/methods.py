@@ -1,30 +1,17 @@
 """Times both methods on real streams, and on made-up ones whose hubs or shape could make them slow."""
 
-import itertools
+import argparse
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import CACHE, PROGRAM, engine, save, streams
+from benchmarks import CACHE, PROGRAM, engine, save, shapes, streams
+from benchmarks.report import Report
 
 METHODS = ("guarded", "paper")
 REAL = ("com-dblp", "email-Enron", "sx-mathoverflow", "as-733")
-SIZE = 1_000_000
-SIDE = 1000
-
-Pairs = Iterable[tuple[int, int]]
-
-SHAPES: dict[str, Callable[[], Pairs]] = {
-    "star": lambda: ((0, leaf) for leaf in range(1, SIZE + 1)),
-    "path": lambda: itertools.pairwise(range(SIZE + 1)),
-    "grid": lambda: (
-        (node, node + step)
-        for node in range(SIZE // 2)
-        for step in (1, SIDE)
-        if (node + 1) % SIDE or step > 1
-    ),
-}
+SHAPES = ("star of a million leaves", "path of a million nodes", "grid of a million nodes")
 
 
 def cases() -> Iterator[tuple[str, Path, list[str]]]:
@@ -33,11 +20,9 @@ def cases() -> Iterator[tuple[str, Path, list[str]]]:
         yield stream.name, stream.trace, stream.options
     evolving = CACHE / "shapes" / "evolving"
     save(evolving, engine.run([PROGRAM, "generate", "evolving", "--steps", "125000"]))
-    yield "evolving model", evolving, []
-    for name, pairs in SHAPES.items():
-        path = CACHE / "shapes" / name
-        save(path, "".join(f"{a} {b}\n" for a, b in pairs()).encode())
-        yield name, path, []
+    yield "evolving model, 125,000 steps", evolving, []
+    for name in SHAPES:
+        yield name, shapes.shape_trace(name), []
 
 
 def rate(trace: Path, method: str, options: list[str]) -> float:
@@ -47,4 +32,10 @@ def rate(trace: Path, method: str, options: list[str]) -> float:
         [PROGRAM, "replay", trace, "--quiet", "--method", method, *options], subprocess.DEVNULL
     )
     seconds = time.perf_counter() - start
-    return engine.events_in_summary(done.stderr) / seconds
+    return engine.in_summary("event", done.stderr) / seconds
+
+
+def run(arguments: argparse.Namespace, report: Report) -> None:
+    report.table("Stream", *(f"{method}, events/s" for method in METHODS))
+    for name, trace, own in cases():
+        report.row(name, *(f"{rate(trace, method, own + arguments.options):,.0f}" for method in METHODS))

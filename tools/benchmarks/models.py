@@ -1,11 +1,12 @@
 """Times the generators at rising lengths, and holds their rate and its steadiness against the targets."""
 
+import argparse
 import subprocess
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchmarks import PROGRAM, engine
+from benchmarks.report import Report
 
 GENERATORS = ("evolving", "evolving --removal pair", "web", "planted")
 STEPS = (250_000, 1_000_000, 4_000_000)
@@ -39,16 +40,23 @@ def measure(generator: str, steps: int, runs: int) -> Timing:
             [PROGRAM, "generate", *generator.split(), "--steps", str(steps)], subprocess.DEVNULL
         )
         seconds.append(time.perf_counter() - start)
-    return Timing(steps, engine.events_in_summary(done.stderr), min(seconds))
+    return Timing(steps, engine.in_summary("event", done.stderr), min(seconds))
 
 
-def misses(generator: str, timings: Sequence[Timing]) -> list[str]:
-    found = [
-        f"{timing.rate:,.0f} events a second at {timing.steps:,} steps, under {RATE_TARGET:,}"
-        for timing in timings
-        if timing.rate < RATE_TARGET
-    ]
-    growth = timings[-1].growth(timings[0])
-    if growth > GROWTH_TARGET:
-        found.append(f"a step of the longest run took {growth:.2f} times as long, over {GROWTH_TARGET}")
-    return [f"{generator}: {miss}" for miss in found]
+def run(arguments: argparse.Namespace, report: Report) -> None:
+    report.table("Generator", "Steps", "Events", "Seconds", "Events/s", "Time a step")
+    for generator in GENERATORS:
+        timings = [measure(generator, steps, arguments.runs) for steps in STEPS]
+        for timing in timings:
+            report.row(
+                generator,
+                f"{timing.steps:,}",
+                f"{timing.events:,}",
+                f"{timing.seconds:.3f}",
+                f"{timing.rate:,.0f}",
+                f"{timing.growth(timings[0]):.2f}",
+            )
+        slowest = min(timing.rate for timing in timings)
+        report.at_least(f"Events/s of {generator}", slowest, RATE_TARGET, ",.0f")
+        growth = timings[-1].growth(timings[0])
+        report.at_most(f"A step of {generator}, longest run ÷ shortest", growth, GROWTH_TARGET)

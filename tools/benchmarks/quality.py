@@ -1,92 +1,93 @@
-"""Scores the printed changes along a stream: modularity beside Leiden's, and churn."""
+"""Holds the communities along each stream against Leiden's and the peers', and against the targets."""
 
+import argparse
+import itertools
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
-import numpy as np
-
-from benchmarks import BenchError, Integers, engine, leiden
+from benchmarks import engine, following, leiden, plots, scores, streams
+from benchmarks.peers import PEERS
+from benchmarks.report import Report
+from benchmarks.scores import Quality
 from benchmarks.streams import Stream
 
-CHECKPOINTS = 10
-CHURN_STEP = 1000
-CHURN_STEPS = {"CollegeMsg": 100}  # Its whole graph has only a few thousand edges at a time.
-
-
-@dataclass(frozen=True)
-class Quality:
-    ratios: list[float]  # Modularity ÷ Leiden's, at each checkpoint.
-    churn: float
-    moves_per_event: float
-
-    @property
-    def mean(self) -> float:
-        return statistics.fmean(self.ratios)
-
-    @property
-    def worst(self) -> float:
-        return min(self.ratios)
-
-
-def checkpoints(stream: Stream) -> list[int]:
-    return [len(stream) * step // CHECKPOINTS for step in range(1, CHECKPOINTS + 1)]
-
-
-def snapshots(stream: Stream, moves: engine.Moves, counts: Iterable[int]) -> Iterator[Integers]:
-    """Each node's community after each of the ascending numbers of events, as a subscriber has it."""
-    membership = np.zeros(stream.node_limit, np.int64)
-    latest = np.zeros(stream.node_limit, np.int64)
-    start = 0
-    for count in counts:
-        end = int(np.searchsorted(moves.event, count, side="right"))
-        nodes = moves.node[start:end]
-        # numpy does not promise that the last of several assignments to one element wins.
-        np.maximum.at(latest, nodes, np.arange(start, end))
-        membership[nodes] = moves.to[latest[nodes]]
-        start = end
-        yield membership.copy()
-
-
-def check_membership(edges: Integers, membership: Integers) -> None:
-    """A score means nothing unless the engine had the same graph in mind."""
-    linked = np.bincount(edges.ravel(), minlength=len(membership)) > 0
-    wrong = np.flatnonzero(linked != (membership != 0))
-    if len(wrong):
-        state = "edges but no community" if linked[wrong[0]] else "a community but no edges"
-        raise BenchError(f"node {wrong[0]} has {state}; {len(wrong)} nodes disagree with the graph")
-
-
-def modularity(edges: Integers, membership: Integers) -> float:
-    """Loading each checkpoint into igraph would take far longer than the engine's whole run."""
-    check_membership(edges, membership)
-    ends = membership[edges]
-    shares = np.bincount(ends.ravel()) / ends.size
-    return float(np.mean(ends[:, 0] == ends[:, 1]) - np.sum(shares**2))
-
-
-def churn(stream: Stream, moves: engine.Moves, step: int) -> float:
-    """Nodes whose community differs between snapshots `step` edge changes apart, for each such change."""
-    changes = stream.edge_changes()
-    first = len(stream) * 4 // 5
-    later = np.unique(np.searchsorted(changes, np.arange(changes[first] + step, changes[-1] + 1, step)))
-    views = snapshots(stream, moves, [first, *later.tolist()])
-    before = next(views)
-    differing = 0
-    for after in views:
-        changed = np.flatnonzero(before != after)
-        # A node that arrives or leaves has no choice in it.
-        differing += int(np.count_nonzero((before[changed] != 0) & (after[changed] != 0)))
-        before = after
-    return differing / int(changes[later[-1]] - changes[first])
+MEAN_TARGET = 0.995
+STREAM_TARGET = 0.98
+CHECKPOINT_TARGET = 0.95
+CHURN_TARGETS = {"sx-mathoverflow": 0.1, "com-dblp": 0.15, "CollegeMsg": 0.5}
 
 
 def measure(stream: Stream, options: Sequence[str]) -> Quality:
     moves = engine.replay(stream, options)
-    counts = checkpoints(stream)
+    counts = scores.checkpoints(stream)
     ratios = [
-        modularity(stream.edges_after(count), membership) / leiden.reference(stream, count)
-        for count, membership in zip(counts, snapshots(stream, moves, counts), strict=True)
+        scores.modularity(stream.edges_after(count), membership) / leiden.reference(stream, count)
+        for count, membership in zip(counts, scores.snapshots(stream, moves, counts), strict=True)
     ]
-    step = CHURN_STEPS.get(stream.name, CHURN_STEP)
-    return Quality(ratios, churn(stream, moves, step), len(moves.node) / len(stream))
+    return Quality(ratios, scores.churn(stream, moves, scores.churn_step(stream)))
+
+
+def cell(result: Quality) -> str:
+    return f"{result.mean:.4f} ({result.worst:.4f}); {result.churn:.3f}".replace("nan", "–")
+
+
+def hold_to_targets(results: Mapping[str, Quality], report: Report) -> None:
+    mean = statistics.fmean(result.mean for result in results.values())
+    report.at_least(f"Modularity ÷ Leiden's, mean of {len(results)} streams", mean, MEAN_TARGET, ".4f")
+    lowest, name = min((result.mean, name) for name, result in results.items())
+    report.at_least(f"Modularity ÷ Leiden's, lowest stream ({name})", lowest, STREAM_TARGET, ".4f")
+    lowest, name = min((result.worst, name) for name, result in results.items())
+    report.at_least(f"Modularity ÷ Leiden's, lowest checkpoint ({name})", lowest, CHECKPOINT_TARGET, ".4f")
+    for name, limit in CHURN_TARGETS.items():
+        if name in results:
+            report.at_most(f"Churn on {name}", results[name].churn, limit, ".3f")
+
+
+def beside_peers(ours: Mapping[str, Quality], head_start: bool, report: Report) -> None:
+    report.table("Stream", "Accrete", *(peer.name for peer in PEERS))
+    better: dict[str, list[str]] = {peer.name: [] for peer in PEERS}
+    steadier: dict[str, list[str]] = {peer.name: [] for peer in PEERS}
+    for name, own in ours.items():
+        stream, cells = streams.load(name), []
+        start = scores.churn_start(stream) if head_start else 0
+        own = Quality(own.ratios[-len(scores.checkpoints(stream, start)) :], own.churn)
+        for peer in PEERS:
+            if name not in (peer.last_fifth if head_start else peer.whole):
+                cells.append("–")
+                continue
+            theirs = following.quality(peer, stream, start)
+            cells.append(cell(theirs))
+            if theirs.mean > own.mean:
+                better[peer.name].append(name)
+            if theirs.churn < own.churn:
+                steadier[peer.name].append(name)
+        report.row(name, cell(own), *cells)
+    report.wins("Higher mean modularity than Accrete's", better)
+    report.wins("Less churn than Accrete's", steadier)
+
+
+def run(arguments: argparse.Namespace, report: Report) -> None:
+    ours = {name: measure(streams.load(name), arguments.options) for name in arguments.streams}
+    report.text("Each program starts from an empty graph:")
+    beside_peers(ours, False, report)
+    report.text("The last fifth only. The peers start it from a static run, and Accrete just goes on:")
+    beside_peers(ours, True, report)
+    shares = [100 * step / scores.CHECKPOINTS for step in range(1, scores.CHECKPOINTS + 1)]
+    curves = {name: result.ratios for name, result in ours.items()}
+    svg = plots.curves(shares, curves, "% of the events", "Accrete's modularity ÷ Leiden's")
+    report.plot("quality", "Modularity along each stream", svg)
+    hold_to_targets(ours, report)
+
+
+def sweep(arguments: argparse.Namespace, report: Report) -> None:
+    report.table("Alpha", "Time scale", *arguments.streams, "Mean", "Churn")
+    for alpha, scale in itertools.product(arguments.alphas.split(","), arguments.time_scales.split(",")):
+        setting = ["--alpha", alpha, "--time-scale", scale, *arguments.options]
+        results = [measure(streams.load(name), setting) for name in arguments.streams]
+        report.row(
+            alpha,
+            scale,
+            *map(cell, results),
+            f"{statistics.fmean(result.mean for result in results):.4f}",
+            f"{statistics.fmean(result.churn for result in results):.3f}",
+        )

@@ -2,14 +2,15 @@
 
 import hashlib
 import io
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks import CACHE, DATA, BenchError, Integers, save
+from benchmarks import CACHE, DATA, BenchError, Integers, generated, save
 
 SHUFFLED = {
     "email-Eu-core": "email-Eu-core.edges",
@@ -22,6 +23,9 @@ WINDOWED = {"CollegeMsg": "CollegeMsg.txt.gz", "sx-mathoverflow": "sx-mathoverfl
 WITH_REMOVALS = {"as-733": "as-733.csv.gz"}
 TIMED = WINDOWED | WITH_REMOVALS
 FILES = SHUFFLED | TIMED
+MODELS = ("evolving", "web")
+NAMES = (*FILES, "LFR", *MODELS)
+COMPARED = ("CollegeMsg", "sx-mathoverflow", "as-733", "email-Enron", "com-dblp", "cnr-2000", "LFR", *MODELS)
 
 SHUFFLE_SEED = 1
 WINDOW_SHARE = 5  # A window holds about one record in this many.
@@ -29,7 +33,10 @@ WINDOW_SHARE = 5  # A window holds about one record in this many.
 
 @dataclass(frozen=True)
 class Stream:
-    """Event i, which the engine numbers i + 1, adds or removes the edge src[i]–dst[i] at time[i]."""
+    """Event i, which the engine numbers i + 1, adds or removes the edge src[i]–dst[i] at time[i].
+
+    An event that only names a node is kept as a loop, which changes no edge either.
+    """
 
     name: str
     src: Integers
@@ -37,6 +44,7 @@ class Stream:
     time: Integers  # Seconds, ascending. All 0 in a shuffled stream.
     adds: NDArray[np.bool_]
     window: int = 0  # Seconds; 0 for none.
+    source: Path | None = None  # The trace that the stream was read from, if it is to be replayed as it is.
 
     def __len__(self) -> int:
         return len(self.src)
@@ -60,17 +68,20 @@ class Stream:
     @cached_property
     def trace(self) -> Path:
         """The stream as a file for `accrete replay`."""
+        if self.source:
+            return self.source
         timed = bool(self.time.any())
-        path = self.folder / ("trace.csv" if timed else "trace.txt")
+        plain = not timed and self.adds.all()
+        path = self.folder / ("trace.txt" if plain else "trace.csv")
         if not path.exists():
-            pairs = self.src.tolist(), self.dst.tolist()
+            columns = {"src": self.src, "dst": self.dst}
+            if not plain:
+                columns = {"op": np.where(self.adds, "add_edge", "remove_edge")} | columns
             if timed:
-                ops = np.where(self.adds, "add_edge", "remove_edge").tolist()
-                rows = map("{},{},{},{}\n".format, ops, *pairs, self.time.tolist())
-                text = "op,src,dst,time\n" + "".join(rows)
-            else:
-                text = "".join(map("{} {}\n".format, *pairs))
-            save(path, text.encode())
+                columns["time"] = self.time
+            row = (" " if plain else ",").join(["{}"] * len(columns)) + "\n"
+            rows = "".join(map(row.format, *(column.tolist() for column in columns.values())))
+            save(path, (rows if plain else row.format(*columns) + rows).encode())
         return path
 
     @cached_property
@@ -98,10 +109,35 @@ class Stream:
         alive = begins[(begins < count) & (ends >= count)]
         return np.column_stack((self.src[alive], self.dst[alive]))
 
+    @cached_property
     def edge_changes(self) -> Integers:
         """Element i counts the edges that the first i events made, removed or expired."""
         changes = np.bincount(np.concatenate(self._lives), minlength=len(self) + 1)[:-1]
         return np.concatenate(([0], np.cumsum(changes)))
+
+    def cuts(self, first: int, step: int) -> Integers:
+        """`first`, and then the numbers of events that each bring `step` more edge changes."""
+        changes = self.edge_changes
+        later = np.searchsorted(changes, np.arange(changes[first] + step, changes[-1] + 1, step))
+        return np.append(first, later[np.diff(later, prepend=first) > 0])
+
+    @cached_property
+    def _turns(self) -> tuple[Integers, Integers, Integers]:
+        """Each edge change in order: its event, its pair, and 1 if the edge begins or −1 if it ends."""
+        begins, ends = self._lives
+        events = np.concatenate((begins, ends))
+        order = np.argsort(events)
+        pairs = np.tile(pair_keys(self.src[begins], self.dst[begins]), 2)
+        return events[order], pairs[order], np.where(order < len(begins), 1, -1)
+
+    def difference(self, before: int, after: int) -> tuple[Integers, Integers]:
+        """The edges to remove and to add, to turn the graph after one number of events into another's."""
+        events, pairs, signs = self._turns
+        span = slice(*np.searchsorted(events, (before, after)))
+        changed, index = np.unique(pairs[span], return_inverse=True)
+        net = np.bincount(index, signs[span])
+        edges = np.column_stack(np.divmod(changed, 1 << 32))
+        return edges[net < 0], edges[net > 0]
 
 
 def pair_keys(src: Integers, dst: Integers) -> Integers:
@@ -109,23 +145,30 @@ def pair_keys(src: Integers, dst: Integers) -> Integers:
     return keys
 
 
+def kept(name: str, make: Callable[[], Integers]) -> Integers:
+    """A table that is made once, and kept in binary form."""
+    path = CACHE / f"{name}.npy"
+    if not path.exists():
+        content = io.BytesIO()
+        np.save(content, make())
+        save(path, content.getvalue())
+    loaded: Integers = np.load(path)
+    return loaded
+
+
 def read_table(name: str) -> Integers:
-    """The data set's records, parsed once and kept in binary form."""
+    """The data set's records."""
     source = DATA / FILES[name]
     if not source.is_file():
         raise BenchError(f"{source} is missing; set ACCRETE_DATA to the folder of data sets")
-    parsed = CACHE / f"{name}-{hashlib.sha256(source.read_bytes()).hexdigest()[:12]}.npy"
-    if not parsed.exists():
+
+    def parse() -> Integers:
         if name in WITH_REMOVALS:
             is_add = {"add_edge": 1, "remove_edge": 0}.__getitem__
-            table = np.loadtxt(source, np.int64, delimiter=",", skiprows=1, converters={0: is_add})
-        else:
-            table = np.loadtxt(source, np.int64)
-        content = io.BytesIO()
-        np.save(content, table)
-        save(parsed, content.getvalue())
-    loaded: Integers = np.load(parsed)
-    return loaded
+            return np.loadtxt(source, np.int64, delimiter=",", skiprows=1, converters={0: is_add})
+        return np.loadtxt(source, np.int64)
+
+    return kept(f"{name}-{hashlib.sha256(source.read_bytes()).hexdigest()[:12]}", parse)
 
 
 def shuffled(name: str, src: Integers, dst: Integers) -> Stream:
@@ -143,11 +186,21 @@ def windowed(name: str, table: Integers) -> Stream:
     return Stream(name, src, dst, time, np.ones(len(time), np.bool_), window)
 
 
+def with_removals(name: str, table: Integers, source: Path | None = None) -> Stream:
+    adds, src, dst, time = np.ascontiguousarray(table.T)
+    return Stream(name, src, dst, time, adds == 1, source=source)
+
+
+@cache
 def load(name: str) -> Stream:
+    if name == "LFR":
+        return with_removals(name, kept(name, generated.lfr))
+    if name in MODELS:
+        trace = generated.model_trace(name)
+        return with_removals(name, kept(name, lambda: generated.read_model(trace)), trace)
     table = read_table(name)
     if name in SHUFFLED:
         return shuffled(name, table[:, 0], table[:, 1])
     if name in WINDOWED:
         return windowed(name, table)
-    adds, src, dst, time = table.T
-    return Stream(name, src, dst, time, adds == 1)
+    return with_removals(name, table)

@@ -1,5 +1,6 @@
 """Rebuilds Table 5 of the attraction paper: EQ on four graphs, by Accrete's methods and by igraph's."""
 
+import argparse
 import functools
 import json
 import multiprocessing
@@ -12,6 +13,7 @@ from pathlib import Path
 import igraph
 
 from benchmarks import DATA, PROGRAM, BenchError, engine
+from benchmarks.report import Report
 
 SEEDS = 5
 
@@ -114,3 +116,14 @@ METHODS: tuple[tuple[str, Callable[[Graph], float | None], Printed | None], ...]
     ("Fluid communities", functools.partial(median_over_seeds, fluid), (0.2045, 0.2415, 0.2891, 0.3047)),
     ("Spectral", functools.partial(median_over_seeds, spectral), (0.5686, 0.3469, 0.3054, 0.1969)),
 )
+
+
+def run(arguments: argparse.Namespace, report: Report) -> None:
+    graphs = [Graph(name, arguments.patience) for name in GRAPHS]
+    report.table("Method", *GRAPHS)
+    for name, measure, printed in METHODS:
+        cells = ["-" if eq is None else f"{eq:z.4f}" for eq in map(measure, graphs)]
+        if printed is not None:
+            cells = [f"{cell} ({value:.4f})" for cell, value in zip(cells, printed, strict=True)]
+        report.row(name, *cells)
+    report.text(f"EQ, with the paper's in brackets. A dash did not finish in {arguments.patience} s.")
