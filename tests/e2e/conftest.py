@@ -10,6 +10,14 @@ ROOT = Path(__file__).resolve().parents[2]
 TIMEOUT_S = 300
 
 
+def unread_stderr(process):
+    """Of a process that has ended."""
+    if process.stderr is None or process.stderr.closed:
+        return ""
+    with open(process.stderr.fileno(), errors="replace", closefd=False) as stream:
+        return stream.read()
+
+
 class Program:
     """Runs accrete, with none of the caller's own ACCRETE_* variables."""
 
@@ -49,10 +57,13 @@ class Program:
         return process
 
     def end_started(self):
+        """Pytest shows what this prints if the test has failed."""
         while self.started:
             process = self.started.pop()
+            state = "was still running" if process.poll() is None else f"ended with {process.returncode}"
             process.kill()
             process.wait()
+            print(f"{' '.join(process.args)}\n{state}; the rest of its stderr:\n{unread_stderr(process)}")
 
 
 @pytest.fixture(scope="session")

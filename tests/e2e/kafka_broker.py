@@ -3,44 +3,77 @@
 import contextlib
 import itertools
 import os
+import random
 import signal
 import socket
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
 
-from replaying import WAIT_S
+from replaying import WAIT_S, write
 
 ROOT = Path(__file__).resolve().parents[2]
 USER, PASSWORD = "alice", "right-horse-battery"
+# Linux gives none of these to an outgoing connection, which could else take one while its broker is down.
+PORTS = range(20_000, 32_000)
+ASK_S = 5  # A question that a starting broker leaves unanswered is put again after this long.
 
 
 def free_ports(count):
     """The first of `count` free ports in a row."""
     while True:
         sockets = [socket.socket() for _ in range(count)]
+        first = random.SystemRandom().choice(PORTS)
         try:
-            sockets[0].bind(("127.0.0.1", 0))
-            first = sockets[0].getsockname()[1]
-            for step in range(1, count):
-                sockets[step].bind(("127.0.0.1", first + step))
+            for port, each in enumerate(sockets, first):
+                each.bind(("127.0.0.1", port))
             return first
-        except (OSError, OverflowError):
+        except OSError:
             continue
         finally:
             for each in sockets:
                 each.close()
 
 
-def wait_for(condition):
+def wait_for(condition, running=None):
+    """Fails at once if the process `running` ends first. The end of the test shows its stderr."""
     deadline = time.monotonic() + WAIT_S
     while not (result := condition()):
+        assert running is None or running.poll() is None, f"accrete ended with {running.returncode}"
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
     return result
+
+
+def answer_to(question):
+    """A broker refuses questions on a partition or a coordinator that it is still setting up."""
+    deadline = time.monotonic() + WAIT_S
+    while True:
+        try:
+            return question()
+        except KafkaException:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+def has_stopped(thread):
+    try:
+        return "(stopped)" in (thread / "status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return True
 
 
 class Broker:
@@ -68,6 +101,7 @@ class Broker:
             "--set=listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL:SASL_PLAINTEXT",
             "--set=sasl.enabled.mechanisms=PLAIN",
             f"--set=listener.name.sasl.plain.sasl.jaas.config={login}",
+            "--set=broker.session.timeout.ms=60000",  # A frozen or starved broker keeps its partitions.
             *(f"--set={setting}" for setting in settings),
         )
         self.admin = AdminClient(self.settings)
@@ -81,6 +115,9 @@ class Broker:
         pid = int((self.folder / "pid").read_text())
         os.kill(pid, signal.SIGSTOP)
         try:
+            # On a busy machine its threads go on answering for a moment.
+            threads = Path(f"/proc/{pid}/task")
+            wait_for(lambda: all(map(has_stopped, threads.iterdir())))
             yield
         finally:
             os.kill(pid, signal.SIGCONT)
@@ -90,13 +127,34 @@ class Broker:
         found = self.admin.list_topics(timeout=WAIT_S).topics.get(topic)
         return len(found.partitions) if found else 0
 
+    def end(self, topic, partition=0, isolation=IsolationLevel.READ_UNCOMMITTED):
+        def ask():
+            wanted = {TopicPartition(topic, partition): OffsetSpec.latest()}
+            (answer,) = self.admin.list_offsets(
+                wanted, isolation_level=isolation, request_timeout=ASK_S
+            ).values()
+            return answer.result().offset
+
+        return answer_to(ask)
+
+    def wait_for_partitions(self, topic, partitions):
+        """A partition is listed a moment before it is served."""
+        wait_for(lambda: self.partitions(topic) == partitions)
+        for partition in range(partitions):
+            self.end(topic, partition)
+
+    def wait_for_markers(self, topic):
+        """A transaction shows in each of its topics at a slightly different moment."""
+        written = self.end(topic)
+        wait_for(lambda: self.end(topic, isolation=IsolationLevel.READ_COMMITTED) >= written)
+
     def create(self, topic, partitions=1, config=None):
         self.admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
-        wait_for(lambda: self.partitions(topic) == partitions)
+        self.wait_for_partitions(topic, partitions)
 
     def grow(self, topic, partitions):
         self.admin.create_partitions([NewPartitions(topic, partitions)])[topic].result()
-        wait_for(lambda: self.partitions(topic) == partitions)
+        self.wait_for_partitions(topic, partitions)
 
     def delete(self, topic):
         self.admin.delete_topics([topic])[topic].result()
@@ -107,7 +165,8 @@ class Broker:
         for done in self.admin.delete_records([TopicPartition(topic, 0, before)]).values():
             done.result()
 
-    def forget(self, group):
+    def forget(self, group, topic):
+        self.committed(group, topic)  # Offsets that are still on their way would bring the group back.
         self.admin.delete_consumer_groups([group])[group].result()
 
     def producer(self, **settings):
@@ -146,9 +205,11 @@ class Broker:
         return records
 
     def committed(self, group, topic, partitions=1):
-        consumer = self.consumer(group)
-        offsets = consumer.committed([TopicPartition(topic, each) for each in range(partitions)], WAIT_S)
-        consumer.close()
+        return answer_to(lambda: self.ask_committed(group, topic, partitions))
+
+    def ask_committed(self, group, topic, partitions):
+        with contextlib.closing(self.consumer(group)) as consumer:
+            offsets = consumer.committed([TopicPartition(topic, each) for each in range(partitions)], ASK_S)
         return [each.offset for each in offsets]
 
 
@@ -162,6 +223,7 @@ class Service:
         number = next(self.numbers)
         self.input, self.output = f"events-{number}", f"changes-{number}"
         self.store = folder / f"store-{number}"
+        self.running = None  # The instance that was started last.
 
     @property
     def group(self):
@@ -174,15 +236,18 @@ class Service:
     def run(self, *options, **keywords):
         return self.accrete(*self.arguments(), "--exit-at-end", *options, **keywords)
 
-    def start(self, *options):
-        return self.accrete.start(*self.arguments(), *options)
+    def start(self, *options, **keywords):
+        self.running = self.accrete.start(*self.arguments(), *options, **keywords)
+        return self.running
 
     def replay(self, trace, *options, **keywords):
         target = ("--brokers", self.broker.address, "--input-topic", self.input)
         return self.accrete("replay", trace, *target, *options, **keywords)
 
     def feed(self, lines, *options, **keywords):
-        return self.replay("-", *options, stdin="".join(lines), **keywords)
+        """Through a file, as any pause in a pipe would cut a batch short."""
+        with tempfile.NamedTemporaryFile() as trace:
+            return self.replay(write(Path(trace.name), lines), *options, **keywords)
 
     def send(self, values, **keywords):
         self.broker.send(self.input, values, **keywords)
@@ -191,14 +256,20 @@ class Service:
         source = ("--brokers", self.broker.address, "--output-topic", self.output)
         return self.accrete("watch", *source, "--exit-at-end", *options).stdout
 
-    def wait_for_offsets(self, *offsets):
-        def reached():
-            try:
-                return self.broker.committed(self.group, self.input, len(offsets)) == list(offsets)
-            except KafkaException:  # A broker that has just started has no coordinator yet.
-                return False
+    def wait_for(self, condition):
+        return wait_for(condition, self.running)
 
-        wait_for(reached)
+    def offsets(self, partitions=1):
+        """Empty while the broker cannot say, as when a transaction is open on them."""
+        try:
+            return self.broker.ask_committed(self.group, self.input, partitions)
+        except KafkaException:
+            return []
+
+    def wait_for_offsets(self, *offsets):
+        self.wait_for(lambda: self.offsets(len(offsets)) == list(offsets))
+        for topic in (self.output, f"{self.output}.dead-letters"):
+            self.broker.wait_for_markers(topic)
 
     def dead_letters(self):
         """Each as its headers, without their prefix, and its `value`."""

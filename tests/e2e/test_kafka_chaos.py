@@ -50,8 +50,7 @@ class Instance:
         if plan:
             env |= fault(service.accrete, *plan, self.log.with_suffix(".reached"))
         with self.log.open("w") as log:
-            arguments = (*service.arguments(), *OPTIONS, *options)
-            self.process = service.accrete.start(*arguments, env=env, stdin=None, stdout=log, stderr=log)
+            self.process = service.start(*OPTIONS, *options, env=env, stdin=None, stdout=log, stderr=log)
 
     def freezes(self):
         """Wait until it stops itself, or has ended."""
@@ -66,11 +65,7 @@ class Instance:
         return self.process.returncode
 
     def reaches_end(self, service, stream):
-        def reached():
-            assert self.process.poll() is None, self.log.read_text()
-            return stored_events(service) == stream.events
-
-        wait_for(reached)
+        wait_for(lambda: stored_events(service) == stream.events, self.process)
         service.wait_for_offsets(*stream.ends)
 
     def stop(self):
@@ -82,6 +77,14 @@ class Instance:
         return (
             int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) >> 10
         )
+
+
+@pytest.fixture(autouse=True)
+def _show_logs(tmp_path):
+    """Pytest shows them if the test has failed."""
+    yield
+    for log in sorted(tmp_path.glob("run-*.log"), key=os.path.getmtime)[-3:]:
+        print(f"{log.name}:\n{log.read_text()}" if log.stat().st_size else "", end="")
 
 
 def stored_events(service):
@@ -212,7 +215,7 @@ def test_a_blocked_output_holds_the_input_back(broker, service):
     stream.load(500)
     time.sleep(max(0, wakes_at - time.monotonic()))
     running.thaw()
-    wait_for(lambda: "has a transaction open" in running.log.read_text() or running.process.poll())
+    service.wait_for(lambda: "has a transaction open" in running.log.read_text())
     print(f"\npeak memory with the output blocked: {running.peak_mebibytes()} MiB")
     assert running.peak_mebibytes() < 64
 
@@ -244,7 +247,7 @@ def test_broker_restarts_under_load(broker, service, overdue):
 
     def await_progress():
         before = stored_events(service)
-        wait_for(lambda: running.process.poll() is not None or stored_events(service) > before + 1000)
+        service.wait_for(lambda: stored_events(service) > before + 1000)
         return running.peak_mebibytes()
 
     with stream.live():

@@ -53,7 +53,7 @@ def commands(tmp_path):
 
 def test_a_wrong_address_is_named(accrete, closed_address, tmp_path):
     for command in commands(tmp_path):
-        failed = accrete(*command, "--brokers", closed_address, "--connect-timeout", "0.3s", status=1)
+        failed = accrete(*command, "--brokers", closed_address, "--connect-timeout", "1s", status=1)
         assert f"no answer from the brokers at '{closed_address}'" in failed.stderr
         assert "Connection refused" in failed.stderr
 
@@ -187,7 +187,7 @@ def test_a_store_that_is_behind_the_output(used, tmp_path):
 
 def test_a_missing_mark_is_not_taken_for_nothing_published(broker, used):
     broker.expire(used.output)
-    broker.forget(used.group)
+    broker.forget(used.group, used.input)
     assert "cannot tell what was published" in refusal(used)
     assert broker.read(used.output) == []
 

@@ -5,12 +5,10 @@ import os
 import random
 import signal
 import time
-from pathlib import Path
 
 import pytest
 
 from faulting import fault
-from kafka_broker import wait_for
 from replaying import WAIT_S, finish, random_lines, read_until, stats_of, stored_changes
 
 pytest_plugins = ["kafka_fixtures"]
@@ -45,7 +43,7 @@ def test_as_733_stopped_half_way_and_restarted(accrete, broker, service, as_733,
     running = service.start()
     target = ("--brokers", broker.address, "--input-topic", service.input)
     feed = accrete.start("replay", first_half, *target, "--speed", 15_000_000, "--batch", 7)
-    wait_for(lambda: broker.committed(service.group, service.input)[0] > 10_000)
+    service.wait_for(lambda: sum(service.offsets()) > 10_000)
     feed.send_signal(signal.SIGSTOP)
     running.send_signal(ending)
     finish(running)
@@ -75,7 +73,7 @@ def test_kills_at_random_moments_with_partitions_batches_and_dead_letters(accret
         if before == len(lines):
             break
         running = service.start()
-        wait_for(lambda before=before: stored_events(accrete, service) > before)
+        service.wait_for(lambda before=before: stored_events(accrete, service) > before)
         time.sleep(rng.random() * 0.03)
         running.kill()
         running.wait()
@@ -101,7 +99,7 @@ def test_expired_group_offsets_repeat_nothing(broker, service, both_halves):
     service.run()
     service.send([b"{"])
     service.run()
-    broker.forget(service.group)
+    broker.forget(service.group, service.input)
     service.feed(SECOND)
     service.run()
     assert service.watch() == both_halves
@@ -180,23 +178,16 @@ def paused_at(service, call):
     plan = fault(service.accrete, call, 2, "stop-before", service.store.with_name("reached"))
     options = ("--exit-at-end", "-X", "transaction.timeout.ms=2000")
     env = plan | {"ASAN_OPTIONS": "verify_asan_link_order=0"}
-    running = service.accrete.start(*service.arguments(), *options, env=env)
+    running = service.start(*options, env=env)
     assert os.WIFSTOPPED(os.waitpid(running.pid, os.WUNTRACED)[1])
     return running
-
-
-def resume_unheard(broker, running):
-    """On a busy machine a broker goes on answering for a moment after its SIGSTOP."""
-    status = Path("/proc", (broker.folder / "pid").read_text().strip(), "status")
-    wait_for(lambda: "(stopped)" in status.read_text())
-    running.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.parametrize("call", ["rd_kafka_send_offsets_to_transaction", "rd_kafka_commit_transaction"])
 def test_a_transaction_that_times_out_heals_by_itself(broker, service, both_halves, call):
     running = paused_at(service, call)
     with broker.frozen():
-        resume_unheard(broker, running)
+        running.send_signal(signal.SIGCONT)
         time.sleep(4)  # Past the transaction's timeout.
     errors = finish(running)[1]
     assert running.returncode == 0, errors
@@ -208,7 +199,7 @@ def test_a_transaction_that_times_out_heals_by_itself(broker, service, both_halv
 def test_a_stop_does_not_wait_for_ever_on_a_silent_broker(broker, service, both_halves):
     running = paused_at(service, "rd_kafka_send_offsets_to_transaction")
     with broker.frozen():
-        resume_unheard(broker, running)
+        running.send_signal(signal.SIGCONT)
         running.terminate()
         assert running.wait(WAIT_S) == 1
     assert "the next start publishes them" in finish(running)[1]

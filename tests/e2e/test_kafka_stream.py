@@ -10,7 +10,7 @@ import time
 import pytest
 from confluent_kafka.admin import ConfigResource
 
-from kafka_broker import ROOT
+from kafka_broker import ROOT, wait_for
 from replaying import changes_in, edges_of, finish, fold, members_of, random_lines, read_until, stats_of
 
 pytest_plugins = ["kafka_fixtures"]
@@ -115,9 +115,11 @@ def test_a_live_pipe_reaches_a_live_watch(accrete, broker, service):
     running = service.start()
     watch = accrete.start("watch", *brokers, "--output-topic", service.output)
     replay = accrete.start("replay", "-", *brokers, "--input-topic", service.input, "--batch", 100)
-    for node in ("first", "second"):
+    for sent, node in enumerate(("first", "second"), 1):
         replay.stdin.write(edge(node, f"{node}-friend") + "\n")
         replay.stdin.flush()
+        wait_for(lambda sent=sent: broker.end(service.input) == sent, replay)
+        service.wait_for_offsets(sent)
         read_until(watch.stdout.fileno(), f"{node}-friend")
     for process in (replay, watch, running):
         process.send_signal(signal.SIGINT)
@@ -239,10 +241,11 @@ def test_replay_stops_at_a_bad_line_or_skips_it(accrete, broker, service, tmp_pa
 
 
 def test_replay_sorts_and_paces(broker, service):
-    service.feed(["c d 130\n", "a b 100\n"], "--sort", "--speed", 100, "--input-format", "json")
+    began_ms = int(time.time() * 1000)
+    service.feed(["c d 130\n", "a b 100\n"], "--sort", "--speed", 30, "--input-format", "json")
     first, second = broker.read(service.input)
     assert [json.loads(record.value())["src"] for record in (first, second)] == ["a", "c"]
-    assert second.timestamp()[1] - first.timestamp()[1] >= 250
+    assert second.timestamp()[1] - began_ms >= 1000
 
 
 def test_replay_reports_a_record_that_the_broker_refuses(broker, service):
