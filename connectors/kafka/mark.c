@@ -27,7 +27,8 @@ enum {
 struct tail {
     struct kafka_mark mark;
     size_t records; /* Seen while looking for it. */
-    bool trimmed;   /* Its oldest offsets have been deleted. */
+    bool exists;
+    bool trimmed; /* Its oldest offsets have been deleted. */
 };
 
 struct kafka_mark kafka_mark_of(uint64_t identity, uint64_t term, uint64_t commit, uint64_t seq,
@@ -94,6 +95,7 @@ static enum accrete_status search(const struct kafka_topic *topic, int64_t true_
 {
     struct kafka_span span;
     TRY(kafka_topic_span(topic, KAFKA_OUTPUT_PARTITION, &span, error));
+    tail->exists = true;
     tail->trimmed = span.first > 0;
     const int64_t end = true_end > span.end ? true_end : span.end;
     if (span.first == end) return ACCRETE_OK;
@@ -237,7 +239,7 @@ enum accrete_status kafka_mark_screen(struct kafka_client *consumer, struct kafk
     TRY(read_tail(consumer, consumer->context->options->output_topic, 0, &output, error));
     /* A dead producer's open transaction hides the group's offsets until that producer is fenced. */
     const bool hidden = needs_group(&output, stored) && fetch_group(consumer, GLANCE_MS, &group);
-    if (hidden && output.records == 0) return ACCRETE_OK;
+    if (hidden && output.exists && output.records == 0) return ACCRETE_OK;
     return judge(consumer, &output, group, stored, published, error);
 }
 

@@ -11,8 +11,8 @@
 #include <stdio.h>
 #include <sys/random.h>
 
-/* Transactions that follow each other more closely than this mostly wait for the one before. */
-enum { COMMIT_INTERVAL_MS = 40 };
+/* While a backlog lasts. A transaction costs the broker about as much as 20,000 records do. */
+enum { COMMIT_INTERVAL_MS = 100 };
 
 struct service {
     struct kafka_options options; /* With the default names filled in. */
@@ -164,8 +164,10 @@ enum accrete_status kafka_serve(const struct kafka_context *context, const struc
     } else if (status == ACCRETE_FAILED && atomic_load(context->stop)) {
         status = ACCRETE_OK; /* Told to stop while still waiting for the brokers. */
     }
-    kafka_sink_close(&service.sink);
+    /* First, or each question to the brokers would wait behind a fetch. */
     kafka_source_close(service.source);
+    kafka_sink_finish(&service.sink, &service.consumer);
+    kafka_sink_close(&service.sink);
     kafka_position_free(&service.position);
     if (service.cluster) rd_kafka_mem_free(service.consumer.handle, service.cluster);
     kafka_topic_close(&service.input);

@@ -19,6 +19,9 @@ enum { PART_CHANGES = 200000 };
 /* After a pause this long, the output topic is looked at before it is written to. */
 enum { IDLE_MS = 200 };
 
+/* Readers see a transaction a moment after its commit has returned. This bounds the wait for that. */
+enum { SHOWING_MS = 5000, SHOWING_POLL_US = 2000 };
+
 struct walk {
     struct kafka_publisher *publisher;
     struct kafka_mark goal;
@@ -107,6 +110,7 @@ static void note_published(struct kafka_sink *sink, uint64_t earlier_seq, uint64
 {
     sink->end += (int64_t)(seq - earlier_seq);
     sink->seq = seq;
+    sink->is_current = true;
     sink->published_ms = kafka_now_ms();
 }
 
@@ -122,6 +126,29 @@ enum accrete_status kafka_sink_start(struct kafka_sink *sink, struct accrete_err
     note_published(sink, published.seq, accrete_store_state(sink->store).seq);
     accrete_store_release(sink->store, accrete_store_state(sink->store).commit);
     return ACCRETE_OK;
+}
+
+static enum accrete_status await_showing(const struct kafka_topic *written, struct kafka_client *reader,
+                                         int64_t deadline_ms, struct accrete_error *error)
+{
+    const struct kafka_topic read = {.client = reader, .name = written->name};
+    struct kafka_span all;
+    TRY(kafka_topic_span(written, KAFKA_OUTPUT_PARTITION, &all, error));
+    for (;;) {
+        struct kafka_span committed;
+        TRY(kafka_topic_span(&read, KAFKA_OUTPUT_PARTITION, &committed, error));
+        if (committed.end >= all.end || kafka_now_ms() >= deadline_ms) return ACCRETE_OK;
+        usleep(SHOWING_POLL_US);
+    }
+}
+
+void kafka_sink_finish(const struct kafka_sink *sink, struct kafka_client *reader)
+{
+    const int64_t deadline_ms = sink->published_ms + SHOWING_MS;
+    struct accrete_error ignored; /* The transaction is committed, whatever happens here. */
+    if (sink->is_current && kafka_now_ms() < deadline_ms &&
+        await_showing(&sink->publisher.output, reader, deadline_ms, &ignored) == ACCRETE_OK)
+        (void)await_showing(&sink->publisher.dead_letters, reader, deadline_ms, &ignored);
 }
 
 void kafka_sink_close(struct kafka_sink *sink)
@@ -173,6 +200,7 @@ static enum accrete_status publish(void *context, const struct pipeline_output *
                                    struct accrete_error *error)
 {
     struct kafka_sink *sink = context;
+    sink->is_current = false;
     enum accrete_status status = transact(sink, output, error);
     while (status == ACCRETE_FAILED && !sink->publisher.hopeless) {
         if (atomic_load(sink->context->stop))

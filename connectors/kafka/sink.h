@@ -15,11 +15,16 @@ struct kafka_sink {
     uint64_t seq;  /* Of the last change published. */
     int64_t end;   /* The output topic reaches at least this offset. */
     int64_t published_ms;
+    bool is_current; /* The store's last commit is published. */
 };
 
 /* Take the output topic over, and publish whatever the store holds beyond it. If the store cannot continue
  * the topic, nothing is changed and nobody is fenced. Close the sink even after a failure. */
 enum accrete_status kafka_sink_start(struct kafka_sink *sink, struct accrete_error *error);
+
+/* Wait until the read_committed client `reader` could see all that was published, so that whatever runs after
+ * this process finds it. */
+void kafka_sink_finish(const struct kafka_sink *sink, struct kafka_client *reader);
 void kafka_sink_close(struct kafka_sink *sink);
 
 struct pipeline_sink kafka_sink_stage(struct kafka_sink *sink);
