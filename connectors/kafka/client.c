@@ -10,7 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_TRY_MS = 200, LONGEST_TRY_MS = 1600, RETRY_MS = 10, QUEUE_BACKOFF_SINCE = 0x02020000 };
+enum { FIRST_TRY_MS = 200, LONGEST_TRY_MS = 1600, RETRY_MS = 10 };
+enum { QUEUE_BACKOFF_SINCE = 0x02020000, METRICS_PUSH_SINCE = 0x02050000 };
 
 /* A broker that is stopping, or a proxy without one behind it, hangs up too, but not for long. */
 enum { HANG_UP_PATIENCE_MS = 2000 };
@@ -135,6 +136,8 @@ static enum accrete_status configure(rd_kafka_conf_t *conf, struct kafka_client 
     TRY(set(conf, "bootstrap.servers", options->brokers, error));
     /* By default, a fetcher that finds its queue full rests for a second, even if it is woken. */
     if (rd_kafka_version() >= QUEUE_BACKOFF_SINCE) TRY(set(conf, "fetch.queue.backoff.ms", "10", error));
+    /* Closing a client that may push metrics often misses a wake-up, and then takes a second. */
+    if (rd_kafka_version() >= METRICS_PUSH_SINCE) TRY(set(conf, "enable.metrics.push", "false", error));
     TRY(set_all(conf, client->context, common_settings, error));
     TRY(set_all(conf, client->context, settings, error));
     for (size_t i = 0; i < options->property_count; i++)
