@@ -10,6 +10,7 @@ from benchmarks import (
     RUNS,
     BenchError,
     commands,
+    kafka,
     latency,
     methods,
     models,
@@ -73,6 +74,7 @@ COMPARISON = {
         "the time for an event, on a graph and one ten times larger",
         flags={"runs": 3, "edges": shapes.GROWTH_EDGES},
     ),
+    "kafka": Section(kafka.run, "rate and delay between two topics", kafka.STREAMS, {"runs": kafka.RUNS}),
 }
 SECTIONS = COMPARISON | {
     "sweep": Section(
