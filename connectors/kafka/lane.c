@@ -7,7 +7,7 @@
 
 /* A lane stops fetching once it holds this much. Keep them equal to the settings below. */
 enum { QUEUED_RECORDS = 20000, QUEUED_BYTES = 4096 * 1000 };
-enum { WAKE_TIMEOUT_MS = 100, GAUGE_INTERVAL = 1024 };
+enum { WAKE_TIMEOUT_MS = 100 };
 
 enum accrete_status kafka_consumer_open(struct kafka_client *client, const struct kafka_context *context,
                                         const char *group, struct accrete_error *error)
@@ -77,29 +77,14 @@ void kafka_lane_close(struct kafka_lane *lane)
 
 /* A fetcher that found the queue full sleeps for up to a second, and emptying the queue does not wake it.
  * Any request to the same broker does. */
-static void wake_fetcher(const struct kafka_lane *lane)
-{
-    struct kafka_span unused;
-    rd_kafka_query_watermark_offsets(lane->topic->client->handle, lane->topic->name, lane->partition,
-                                     &unused.first, &unused.end, WAKE_TIMEOUT_MS);
-}
-
-/* Waking it as soon as there is room lets the next fetch arrive while the queue still lasts. */
-static void gauge(struct kafka_lane *lane)
-{
-    const bool full = rd_kafka_queue_length(lane->queue) >= QUEUED_RECORDS;
-    if (lane->was_full && !full) wake_fetcher(lane);
-    lane->was_full = full;
-}
-
-/* The gauge cannot see the queue's bytes, nor every moment. Transaction markers fill the queue too without
- * ever being taken, so offsets are counted as well as records. */
 static void note_empty(struct kafka_lane *lane)
 {
-    if (lane->run_records + lane->run_skipped >= QUEUED_RECORDS || lane->run_bytes >= QUEUED_BYTES)
-        wake_fetcher(lane);
-    lane->run_records = lane->run_skipped = lane->run_bytes = 0;
-    lane->was_full = false;
+    if (lane->run_records >= QUEUED_RECORDS || lane->run_bytes >= QUEUED_BYTES) {
+        struct kafka_span unused;
+        rd_kafka_query_watermark_offsets(lane->topic->client->handle, lane->topic->name, lane->partition,
+                                         &unused.first, &unused.end, WAKE_TIMEOUT_MS);
+    }
+    lane->run_records = lane->run_bytes = 0;
 }
 
 static rd_kafka_message_t *take(struct kafka_lane *lane)
@@ -138,9 +123,10 @@ enum accrete_status kafka_lane_advance(struct kafka_lane *lane, struct accrete_e
     if (lane->record) rd_kafka_message_destroy(lane->record);
     lane->record = NULL;
     for (rd_kafka_message_t *message = take(lane); message; message = take(lane)) {
-        if (++lane->run_records % GAUGE_INTERVAL == 0) gauge(lane);
+        lane->run_records++;
         if (!message->err) {
-            lane->run_skipped += (size_t)(message->offset - lane->next_offset);
+            /* Transaction markers take up room in the queue too, and show only as gaps. */
+            lane->run_records += (size_t)(message->offset - lane->next_offset);
             lane->run_bytes += message->len;
             lane->record = message;
             lane->next_offset = message->offset + 1;

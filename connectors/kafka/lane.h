@@ -14,9 +14,7 @@ struct kafka_lane {
     int64_t next_offset;           /* After the current record, or at the end after all that was skipped. */
     bool at_end;                   /* There is no record, and the broker had none when it last said. */
     atomic_bool stirred;           /* The queue may hold something. */
-    bool was_full;                 /* When the queue was last gauged. */
     size_t run_records, run_bytes; /* Taken since the queue was last empty. */
-    size_t run_skipped;            /* Offsets between those records. */
 };
 
 /* Open a client for lanes. `group` is needed only to read a group's offsets, and may be NULL. */

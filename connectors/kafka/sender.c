@@ -39,6 +39,8 @@ static const struct kafka_setting settings[] = {
     {"enable.gapless.guarantee", "true", false},
     {"delivery.report.only.error", "true", false},
     {"message.timeout.ms", "60000", false},
+    /* librdkafka allocates each record by itself, and a longer queue of them falls out of the cache. */
+    {"queue.buffering.max.messages", "20000", false},
     {"queue.buffering.max.kbytes", "65536", false},
     {NULL, NULL, false},
 };

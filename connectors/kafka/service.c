@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <sys/random.h>
 
-/* While a backlog lasts. A transaction costs the broker about as much as 20,000 records do. */
+/* While a backlog lasts. A transaction costs the broker as much as thousands of records do. */
 enum { COMMIT_INTERVAL_MS = 100 };
 
 struct service {
