@@ -98,8 +98,8 @@ def test_a_lone_bad_record_reaches_the_dead_letters_of_a_live_service(service):
     service.wait_for_offsets(1)
     assert len(service.dead_letters()) == 1
     running.terminate()
-    finish(running)
-    assert running.returncode == 0
+    errors = finish(running)[1]
+    assert running.returncode == 0, errors
 
 
 def test_a_window_without_times_stops_with_nothing_consumed(accrete, service):

@@ -46,8 +46,8 @@ def test_as_733_stopped_half_way_and_restarted(accrete, broker, service, as_733,
     service.wait_for(lambda: sum(service.offsets()) > 10_000)
     feed.send_signal(signal.SIGSTOP)
     running.send_signal(ending)
-    finish(running)
-    assert running.returncode == (-ending if ending == signal.SIGKILL else 0)
+    errors = finish(running)[1]
+    assert running.returncode == (-ending if ending == signal.SIGKILL else 0), errors
     half_way = stats_of(accrete, service.store)["events"]
     if ending != signal.SIGKILL:
         same = service.watch() == stored_changes(accrete, service.store)

@@ -123,8 +123,8 @@ def test_a_live_pipe_reaches_a_live_watch(accrete, broker, service):
         read_until(watch.stdout.fileno(), f"{node}-friend")
     for process in (replay, watch, running):
         process.send_signal(signal.SIGINT)
-        finish(process)
-        assert process.returncode == 0
+        errors = finish(process)[1]
+        assert process.returncode == 0, errors
 
 
 def test_uneven_partitions_with_a_window_drop_nothing(accrete, broker, service):
