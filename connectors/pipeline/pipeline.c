@@ -4,7 +4,9 @@
 #include "pipeline/budget.h"
 #include "support/error.h"
 
-enum { WAITING_BYTES_MAX = 4 << 20, REPORT_INTERVAL_US = 200 * 1000 };
+#include <math.h>
+
+enum { WAITING_BYTES_MAX = 4 << 20, REPORT_INTERVAL_US = 200 * 1000, CLOSING_INTERVAL_US = 25 * 1000 };
 
 struct driver {
     struct stages *stages;
@@ -13,8 +15,10 @@ struct driver {
     struct buffer rejects;
     bool uncommitted; /* Items were consumed since the last take. */
     bool backlog;     /* The last batch was full, so more input is likely on its way. */
-    int64_t next_commit_us, next_report_us;
+    int64_t last_commit_us, next_report_us;
     double progress;
+    double first_progress; /* And when it was reached: the mark from which the pace is measured. */
+    int64_t first_progress_us;
 };
 
 enum step { STEP_APPLY, STEP_COMMIT, STEP_REPORT, STEP_END };
@@ -44,7 +48,7 @@ static enum accrete_status commit(struct driver *driver, struct accrete_error *e
     driver->rejects = spare;
     driver->rejects.length = 0;
 
-    driver->next_commit_us = monotonic_us() + INT64_C(1000) * pipeline->commit_interval_ms;
+    driver->last_commit_us = monotonic_us();
     stages_lock(stages);
     stages->writing = true;
     stages_announce(stages, STAGE_WRITER);
@@ -128,6 +132,10 @@ static enum accrete_status apply_next_batch(struct driver *driver, struct accret
     TRY(budget_check(&driver->budget, error));
     TRY(apply_batch(driver, batch, error));
     driver->backlog = batch_is_full(batch);
+    if (driver->progress < 0) {
+        driver->first_progress = batch->progress;
+        driver->first_progress_us = monotonic_us();
+    }
     driver->progress = batch->progress;
     stages_lock(stages);
     if (stages->filled - ++stages->emptied == REFILL_AT_BATCHES)
@@ -139,6 +147,20 @@ static enum accrete_status apply_next_batch(struct driver *driver, struct accret
 
 /* ---- Choosing what to do next ---- */
 
+/* Nothing overlaps the writing of the last commit. To keep that one small, each commit near the end of the
+ * input takes two thirds of what is left. */
+static int64_t commit_due_us(const struct driver *driver, int64_t now_us)
+{
+    double interval_us = 1000.0 * driver->pipeline->commit_interval_ms;
+    if (driver->pipeline->hastens_end && driver->progress > driver->first_progress && driver->progress > 0) {
+        const double ahead_us = (double)(now_us - driver->first_progress_us) * (1 - driver->progress) /
+                                (driver->progress - driver->first_progress);
+        const double left_us = (double)(now_us - driver->last_commit_us) + ahead_us;
+        interval_us = fmin(interval_us, fmax(left_us * 2 / 3, CLOSING_INTERVAL_US));
+    }
+    return driver->last_commit_us + (int64_t)interval_us;
+}
+
 /* Called with the lock held. */
 static enum step await_step(const struct driver *driver)
 {
@@ -147,15 +169,15 @@ static enum step await_step(const struct driver *driver)
         const int64_t now_us = monotonic_us();
         const bool has_batch = stages->filled > stages->emptied;
         const bool can_commit = driver->uncommitted && !stages->writing;
-        const bool commit_is_due = (!has_batch && !driver->backlog) || now_us >= driver->next_commit_us;
+        const int64_t commit_us = commit_due_us(driver, now_us);
+        const bool commit_is_due = (!has_batch && !driver->backlog) || now_us >= commit_us;
         if (stages->writer.done || (stages->reader.done && !has_batch)) return STEP_END;
         if (can_commit && commit_is_due) return STEP_COMMIT;
         if (now_us >= driver->next_report_us) return STEP_REPORT;
         if (has_batch) return STEP_APPLY;
 
-        const bool commit_is_next = can_commit && driver->next_commit_us < driver->next_report_us;
-        (void)stages_wait_until(stages, STAGE_ENGINE,
-                                commit_is_next ? driver->next_commit_us : driver->next_report_us);
+        const bool commit_is_next = can_commit && commit_us < driver->next_report_us;
+        (void)stages_wait_until(stages, STAGE_ENGINE, commit_is_next ? commit_us : driver->next_report_us);
     }
 }
 

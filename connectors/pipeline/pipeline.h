@@ -61,6 +61,7 @@ struct pipeline {
     struct pipeline_source source;
     struct pipeline_sink sink;
     int commit_interval_ms;  /* While more input is waiting, commits are at least this far apart. */
+    bool hastens_end;        /* Or closer, as the batches' progress nears 1, so that the run ends sooner. */
     const atomic_bool *stop; /* Once set: read no more, commit and publish what was applied, and return OK. */
 
     /* If not 0, checked before each batch. Past it: commit and publish what was applied, and fail. */

@@ -16,7 +16,7 @@
 enum { COMMIT_INTERVAL_MS = 200, PATIENCE_MS = 100, CACHE_LINE = 64 };
 
 /* Each thread writes its own part for every event, so the parts keep to separate cache lines. */
-struct replay {
+struct replay { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     const struct options *options;
     struct state state;
     struct progress progress;
@@ -158,6 +158,7 @@ static enum accrete_status run(struct replay *replay, struct accrete_error *erro
                                       .source = {replay, fill, refused, consumed, write_position},
                                       .sink = {replay, publish},
                                       .commit_interval_ms = COMMIT_INTERVAL_MS,
+                                      .hastens_end = true,
                                       .stop = stop,
                                       .max_memory_bytes = (uint64_t)options->max_memory_bytes,
                                       .report = progress_report,
