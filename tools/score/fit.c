@@ -15,35 +15,66 @@ struct pair {
     double weight;
 };
 
+enum { WAITING_IDS = 64 };
+
 struct fitting {
     struct memory memory;
     const struct cover *cover;
     struct names unassigned; /* They are numbered on from the cover's nodes. */
     LIST(struct pair) pairs;
+    /* The ids of the latest pairs wait to be numbered together, so that their cache misses overlap. */
+    char waiting_text[WAITING_IDS * ACCRETE_ID_MAX];
+    struct accrete_text waiting[WAITING_IDS];
+    size_t waiting_count, waiting_bytes;
     real_list strengths, volumes; /* By node, and by community. */
 };
 
-static uint32_t number_node(struct fitting *fitting, struct accrete_text id)
+static uint32_t number_node(struct fitting *fitting, struct accrete_text id, uint32_t hash)
 {
-    const uint32_t listed = cover_find(fitting->cover, id);
+    const uint32_t listed = names_find(&fitting->cover->nodes, id, hash);
     return listed != 0 ? listed
                        : (uint32_t)fitting->cover->nodes.count + cover_number(&fitting->unassigned, id);
+}
+
+static void number_waiting(struct fitting *fitting)
+{
+    const struct names *names = &fitting->cover->nodes;
+    const size_t count = fitting->waiting_count;
+    uint32_t hashes[WAITING_IDS] = {0};
+    for (size_t i = 0; i < count; i++) hashes[i] = names_hash(names, fitting->waiting[i]);
+    for (size_t i = 0; i < count && names->count > 0; i++)
+        __builtin_prefetch(&names->of.items[names_guess(names, hashes[i])]);
+    for (size_t i = 0; i < count; i += 2) {
+        const uint32_t src = number_node(fitting, fitting->waiting[i], hashes[i]);
+        const uint32_t dst = number_node(fitting, fitting->waiting[i + 1], hashes[i + 1]);
+        fitting->pairs.items[fitting->pairs.count - (count - i) / 2].ends =
+            (struct couple){src < dst ? src : dst, src < dst ? dst : src};
+    }
+    fitting->waiting_count = fitting->waiting_bytes = 0;
+}
+
+static void hold_id(struct fitting *fitting, struct accrete_text id)
+{
+    const char *copy = memcpy(fitting->waiting_text + fitting->waiting_bytes, id.bytes, id.length);
+    fitting->waiting[fitting->waiting_count++] = (struct accrete_text){copy, id.length};
+    fitting->waiting_bytes += id.length;
 }
 
 static bool collect_edge(void *context, const struct accrete_edge *edge)
 {
     struct fitting *fitting = context;
-    const uint32_t src = number_node(fitting, edge->src), dst = number_node(fitting, edge->dst);
-    const struct pair pair = {{src < dst ? src : dst, src < dst ? dst : src}, (double)edge->weight};
-    list_push(&fitting->memory, fitting->pairs, pair);
+    list_push(&fitting->memory, fitting->pairs, (struct pair){.weight = (double)edge->weight});
+    hold_id(fitting, edge->src);
+    hold_id(fitting, edge->dst);
+    if (fitting->waiting_count == WAITING_IDS) number_waiting(fitting);
     return true;
 }
 
 /* The two directions of a pair are one edge. */
-static void drop_weights(struct fitting *fitting)
+static void drop_weights(struct fitting *fitting, bool has_both_directions)
 {
     struct pair *pairs = fitting->pairs.items;
-    qsort(pairs, fitting->pairs.count, sizeof *pairs, couple_order);
+    if (has_both_directions) qsort(pairs, fitting->pairs.count, sizeof *pairs, couple_order);
     for (size_t i = 0; i < fitting->pairs.count; i++)
         pairs[i].weight = i == 0 || couple_order(&pairs[i - 1], &pairs[i]) != 0;
 }
@@ -97,7 +128,8 @@ static bool measure(struct fitting *fitting, const struct accrete *engine, bool 
     const struct cover *cover = fitting->cover;
     names_init(&fitting->unassigned, &fitting->memory);
     accrete_each_edge(engine, collect_edge, fitting);
-    if (unweighted && fitting->pairs.count > 0) drop_weights(fitting);
+    number_waiting(fitting);
+    if (unweighted) drop_weights(fitting, fitting->pairs.count > accrete_stats(engine).edges);
     list_extend(&fitting->memory, fitting->strengths, cover->nodes.count + fitting->unassigned.count + 1);
     list_extend(&fitting->memory, fitting->volumes, cover->communities.count + 1);
 
