@@ -71,12 +71,10 @@ void accrete_destroy(struct accrete *engine)
     free(engine);
 }
 
-void engine_set_hub_degree(struct accrete *engine, uint32_t degree)
+void engine_set_limits(struct accrete *engine, uint32_t hub_degree, uint32_t region_ends)
 {
-    if (engine->settings.method == ACCRETE_PAPER)
-        engine->paper.band_degree = degree;
-    else
-        engine->graph.hub_degree = degree;
+    if (hub_degree != 0) engine->paper.band_degree = hub_degree;
+    if (region_ends != 0) engine->guarded.survey.region_ends = region_ends;
 }
 
 /* Reaching a node's neighbours takes three dependent reads: its bucket, its rows and its list. Each is
@@ -94,7 +92,7 @@ static struct endpoint fetch_bucket(const struct accrete *engine, bool present, 
 {
     if (!present || id.length == 0 || id.length > ACCRETE_ID_MAX) return (struct endpoint){0};
     const uint32_t hash = names_hash(&engine->names, id);
-    prefetch(names_home(&engine->names, hash));
+    prefetch(name_table_at(engine->names.table, hash));
     return (struct endpoint){hash, 0};
 }
 
@@ -121,9 +119,19 @@ static void fetch_ahead(const struct accrete *engine, struct feed *feed, size_t 
     }
     if (front - 2 * (size_t)STAGE < feed->count) {
         const struct endpoint *ends = feed->ring[(front - 2 * (size_t)STAGE) % RING];
-        engine_fetch_list(engine, ends[0].node, ends[1].node);
-        engine_fetch_list(engine, ends[1].node, ends[0].node);
+        const bool unlinking = feed->events[front - 2 * (size_t)STAGE].op == ACCRETE_REMOVE_EDGE;
+        engine_fetch_list(engine, ends[0].node, ends[1].node, unlinking);
+        engine_fetch_list(engine, ends[1].node, ends[0].node, unlinking);
     }
+}
+
+/* The guess is nearly always right, though events since may have made or removed the node. */
+static void resolve(const struct accrete *engine, bool present, struct accrete_text id, struct endpoint *end)
+{
+    if (!present || id.length == 0)
+        end->node = 0;
+    else if (!names_match(&engine->names, end->node, id))
+        end->node = names_find(&engine->names, id, end->hash);
 }
 
 static enum accrete_status feed_events(struct accrete *engine, void *context, struct accrete_error *error)
@@ -135,8 +143,8 @@ static enum accrete_status feed_events(struct accrete *engine, void *context, st
         fetch_ahead(engine, feed, at + lead);
         const struct accrete_event *event = &feed->events[at];
         struct endpoint *ends = feed->ring[at % RING];
-        ends[0].node = op_has_src(event->op) ? names_find(&engine->names, event->src, ends[0].hash) : 0;
-        ends[1].node = op_has_dst(event->op) ? names_find(&engine->names, event->dst, ends[1].hash) : 0;
+        resolve(engine, op_has_src(event->op), event->src, &ends[0]);
+        resolve(engine, op_has_dst(event->op), event->dst, &ends[1]);
         TRY(engine_step(engine, event, ends[0], ends[1], error));
         *feed->applied = at + 1;
         if (accrete_waiting_bytes(engine) > feed->waiting_max) break;

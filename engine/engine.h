@@ -48,24 +48,28 @@ enum accrete_status settings_check(const struct accrete_settings *settings, stru
 enum accrete_status settings_compare(const struct accrete_settings *stored,
                                      const struct accrete_settings *given, struct accrete_error *error);
 
-/* Lets tests reach the code for hubs with small graphs. Call it on an empty engine. */
-void engine_set_hub_degree(struct accrete *engine, uint32_t degree);
+/* Lets tests reach the code for hubs and large groups with small graphs. Each 0 leaves a limit as it is. */
+void engine_set_limits(struct accrete *engine, uint32_t hub_degree, uint32_t region_ends);
 
 static inline bool engine_has_parts(const struct accrete *engine)
 {
     return engine->settings.directed || engine->settings.window_us > 0;
 }
 
-/* Start reading what linking `node` to `other` will read, once its own rows are in the cache. */
-static inline void engine_fetch_list(const struct accrete *engine, uint32_t node, uint32_t other)
+/* Start reading what linking `node` to `other`, or unlinking it, will read, once their rows are in the cache.
+ * Linking searches only the shorter list. */
+static inline void engine_fetch_list(const struct accrete *engine, uint32_t node, uint32_t other,
+                                     bool unlinking)
 {
     const struct adjacency *links = graph_links(&engine->graph, node);
-    prefetch(&engine->partition.groups.items[partition_group_of(&engine->partition, node)]);
     if (links->degree == 0) return;
-    adjacency_prefetch(links);
-    prefetch(links->neighbours + links->degree);
-    prefetch(adjacency_edges(links) + links->degree - 1);
-    if (adjacency_is_indexed(links)) adjacency_prefetch_entry(links, other);
+    prefetch(&engine->partition.groups.items[partition_group_of(&engine->partition, node)]);
+    prefetch(links->neighbours + links->degree - unlinking);
+    prefetch(adjacency_edges(links) + links->degree - unlinking);
+    if (adjacency_is_indexed(links))
+        adjacency_prefetch_entry(links, other);
+    else if (unlinking || links->degree <= graph_links(&engine->graph, other)->degree)
+        adjacency_prefetch(links, unlinking);
 }
 
 static inline bool op_has_src(enum accrete_op op)

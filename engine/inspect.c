@@ -68,9 +68,8 @@ bool accrete_find_attraction(const struct accrete *engine, struct accrete_text f
     const struct graph *graph = &engine->graph;
     const uint32_t i = find(engine, from);
     const uint32_t j = find(engine, to);
-    const uint32_t edge = graph_find_edge(graph, i, j);
-    if (edge == 0) return false;
-    const uint32_t shared = shared_of_edge(graph, edge);
+    if (graph_find_edge(graph, i, j) == 0) return false;
+    const uint32_t shared = shared_count(graph, i, j);
     *attraction = (struct accrete_attraction){
         .shared = shared,
         .structure = attraction_structure(&engine->field, graph_links(graph, i)->degree,

@@ -24,7 +24,6 @@ static const char *check_links(struct accrete *engine, uint32_t slot)
 {
     struct graph *graph = &engine->graph;
     const struct node *node = &graph->nodes.items[slot];
-    const uint32_t *shared = graph->is_hub.items[slot] ? NULL : shared_of_node(graph, slot);
     weight_sum strength = 0;
     for (uint32_t i = 0; i < node->links.degree; i++) {
         const uint32_t other = node->links.neighbours[i];
@@ -33,7 +32,7 @@ static const char *check_links(struct accrete *engine, uint32_t slot)
         if (ends.low != (slot < other ? slot : other) || ends.high != (slot < other ? other : slot) ||
             adjacency_find(graph_links(graph, other), slot) != edge)
             return "an edge is not listed alike at both its ends";
-        if (shared != NULL && shared[i] != shared_recount(graph, edge))
+        if (graph->keeps_triangles && graph->triangles.items[edge] != shared_count(graph, slot, other))
             return "a count of shared neighbours differs from a recount";
         if (slot < other && !parts_agree(engine, edge)) return "an edge's weight is not the sum of its parts";
         strength += graph_weight(graph, edge);
@@ -45,19 +44,19 @@ static const char *check_node(struct accrete *engine, uint32_t slot)
 {
     const struct node *node = &engine->graph.nodes.items[slot];
     const struct partition *partition = &engine->partition;
-    const struct seat seat = partition->seats.items[slot];
-    const index_list *members = &partition->groups.items[seat.group].members;
+    const uint32_t group = partition_group_of(partition, slot);
+    const uint32_t position = partition->members.items[slot].position;
+    const index_list *members = &partition->groups.items[group].members;
     const struct accrete_text id = names_text(&engine->names, slot);
     if (names_find(&engine->names, id, names_hash(&engine->names, id)) != slot)
         return "its id does not lead to it";
     if (node->gained < node->links.degree) return "it has more links than it gained";
     if (node->links.degree == 0 && !node->pinned) return "it has no edges and was not added by itself";
-    if ((node->links.degree == 0) != (seat.group == 0))
-        return "it must have a community just if it has an edge";
-    if (seat.group != 0 && (seat.position >= members->count || members->items[seat.position] != slot))
+    if ((node->links.degree == 0) != (group == 0)) return "it must have a community just if it has an edge";
+    if (group != 0 && (position >= members->count || members->items[position] != slot))
         return "its community does not list it";
     const char *fault = check_links(engine, slot);
-    return fault == NULL && seat.group != 0 ? engine->method.calls->check(engine->method.state, slot) : fault;
+    return fault == NULL && group != 0 ? engine->method.calls->check(engine->method.state, slot) : fault;
 }
 
 /* A search of its own, which does not trust the spanning tree. `seen` is by node. */

@@ -42,8 +42,6 @@ static void add_journey(struct story *story, uint32_t node, uint64_t from, uint6
 static void list_journeys(struct story *story)
 {
     struct partition *partition = story->partition;
-    story->actors.count = 0;
-    story->journeys.count = 0;
     actor_of(story, 0);
     for (size_t i = 0; i < partition->opened.count; i++) actor_of(story, partition->opened.items[i]);
     for (size_t i = 0; i < partition->log.count; i++) {
@@ -78,6 +76,11 @@ static int compare_flows(const void *left, const void *right)
     return a->old_id != b->old_id ? sort_order(a->old_id, b->old_id) : sort_order(a->oldest, b->oldest);
 }
 
+static size_t size_of(const struct story *story, const struct actor *actor)
+{
+    return story->partition->groups.items[actor->group].members.count;
+}
+
 /* The flows into groups, by precedence. Those of new nodes come last. */
 static void list_flows(struct story *story)
 {
@@ -94,22 +97,20 @@ static void list_flows(struct story *story)
         flow->size++;
         if (journey->arrival < flow->oldest) flow->oldest = journey->arrival;
     }
+    for (size_t i = 0; i < story->flows.count; i++) {
+        struct actor *from = &story->actors.items[story->flows.items[i].from];
+        from->tied |= story->flows.items[i].size == size_of(story, from) - from->newcomers;
+    }
     for (uint32_t at = 1; at < story->actors.count; at++) {
         const struct actor *actor = &story->actors.items[at];
         const struct group *group = &partition->groups.items[actor->group];
-        const size_t stayers = group->members.count - actor->newcomers;
+        const size_t stayers = size_of(story, actor) - actor->newcomers;
         if (stayers == 0) continue;
-        /* Only a tie needs the oldest node, and a tie needs as many journeys as stayers. */
-        const uint64_t oldest = stayers <= story->journeys.count ? oldest_stayer(partition, group) : 0;
+        const uint64_t oldest = actor->tied ? oldest_stayer(partition, group) : 0;
         list_push(partition->memory, story->flows, (struct flow){at, at, stayers, actor->old_id, oldest});
     }
     if (story->flows.count > 1)
         qsort(story->flows.items, story->flows.count, sizeof(struct flow), compare_flows);
-}
-
-static size_t size_of(const struct story *story, const struct actor *actor)
-{
-    return story->partition->groups.items[actor->group].members.count;
 }
 
 static void pass_ids_on(struct story *story)
@@ -141,7 +142,6 @@ static void sort_lineages(lineage_list *list)
 /* A group that got no id is a new part of the community that gave it most, whose id lives on elsewhere. */
 static void issue_new_ids(struct story *story)
 {
-    story->births.count = 0;
     for (size_t i = 0; i < story->flows.count; i++) {
         const struct flow *flow = &story->flows.items[i];
         const struct actor *from = &story->actors.items[flow->from];
@@ -157,7 +157,6 @@ static void issue_new_ids(struct story *story)
 
 static void list_ends(struct story *story)
 {
-    story->ends.count = 0;
     for (size_t at = 1; at < story->actors.count; at++) {
         const struct actor *actor = &story->actors.items[at];
         const struct actor *outlet = &story->actors.items[actor->outlet];
@@ -190,8 +189,26 @@ static void translate_journeys(struct story *story)
     sort_journeys(story);
 }
 
+/* Most often one node has moved between groups that both keep more nodes than that, and so their ids. */
+static bool is_lone_move(const struct partition *partition)
+{
+    if (partition->log.count != 1 || partition->opened.count != 0) return false;
+    const uint32_t from = partition->log.items[0].from;
+    const uint32_t to = partition_group_of(partition, partition->log.items[0].node);
+    return from != to && (from == 0 || partition->groups.items[from].members.count > 1) &&
+           (to == 0 || partition->groups.items[to].members.count > 1);
+}
+
 void identity_settle(struct story *story)
 {
+    const struct partition *partition = story->partition;
+    story->actors.count = story->journeys.count = story->births.count = story->ends.count = 0;
+    if (is_lone_move(partition)) {
+        const struct departure only = partition->log.items[0];
+        add_journey(story, only.node, partition->groups.items[only.from].id,
+                    partition_id_of(partition, only.node));
+        return;
+    }
     list_journeys(story);
     list_flows(story);
     pass_ids_on(story);

@@ -28,7 +28,6 @@ static bool outranks(struct standing a, struct standing b)
     return a.growth != b.growth ? a.growth > b.growth : wins_tie(a, b);
 }
 
-/* With this method no node counts as a hub, so every edge has its full count of shared neighbours. */
 static double structure(const struct paper *paper, double degree_i, double degree_j, uint32_t edge)
 {
     return attraction_structure(paper->field, degree_i, degree_j,

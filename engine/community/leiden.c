@@ -1,6 +1,8 @@
 #include "community/leiden.h"
 
-enum { NONE = -1 };
+#include <math.h>
+
+static const uint32_t NONE = UINT32_MAX;
 
 struct choice {
     uint32_t label;
@@ -21,7 +23,6 @@ void leiden_free(struct leiden *leiden)
     level_free(&leiden->level);
     level_free(&leiden->next);
     list_free(leiden->volumes);
-    list_free(leiden->attractors);
     list_free(leiden->restless);
     list_free(leiden->result);
     tally_free(&leiden->tally);
@@ -32,10 +33,23 @@ void leiden_free(struct leiden *leiden)
     list_free(leiden->alone);
 }
 
-static void offer(struct choice *best, uint32_t label, double gain)
+void leiden_prepare(struct leiden *leiden, uint32_t vertices, size_t links)
 {
-    if (gain > best->gain || (gain == best->gain && label < best->label))
-        *best = (struct choice){label, gain};
+    struct level *level = &leiden->level;
+    level->count = vertices;
+    list_resize(leiden->memory, level->starts, (size_t)vertices + 1);
+    list_resize(leiden->memory, level->strengths, vertices);
+    list_resize(leiden->memory, level->targets, links);
+    list_resize(leiden->memory, level->weights, links);
+    list_resize(leiden->memory, leiden->restless, vertices);
+}
+
+/* Written without a branch, because which offer wins cannot be predicted. */
+static inline void offer(struct choice *best, uint32_t label, double gain)
+{
+    const uint32_t wins = -(uint32_t)((gain > best->gain) | ((gain == best->gain) & (label < best->label)));
+    best->label ^= (best->label ^ label) & wins;
+    best->gain = gain > best->gain ? gain : best->gain;
 }
 
 static inline void tally_links(struct tally *tally, const struct level *level, uint32_t vertex,
@@ -49,7 +63,7 @@ static inline void tally_links(struct tally *tally, const struct level *level, u
 }
 
 /* Give a vertex the label that gains most, or a new one if every label loses. True if it moved. */
-static bool move_vertex(struct leiden *leiden, uint32_t vertex, double margin)
+static bool move_vertex(struct leiden *leiden, uint32_t vertex, struct margin margin)
 {
     struct level *level = &leiden->level;
     struct tally *tally = &leiden->tally;
@@ -64,7 +78,7 @@ static bool move_vertex(struct leiden *leiden, uint32_t vertex, double margin)
         if (label != own) offer(&best, label, tally->sums.items[label] - cost * leiden->volumes.items[label]);
     }
     tally_clear(tally);
-    if (best.gain <= stay + margin * strength) return false;
+    if (best.gain <= stay + margin_for(margin, strength)) return false;
 
     list_extend(leiden->memory, leiden->volumes, (size_t)best.label + 1);
     tally_prepare(leiden->memory, tally, leiden->volumes.count);
@@ -80,7 +94,7 @@ static bool move_vertex(struct leiden *leiden, uint32_t vertex, double margin)
     return true;
 }
 
-static void move_restless(struct leiden *leiden, double margin)
+static void move_restless(struct leiden *leiden, struct margin margin)
 {
     for (bool moved = true; moved;) {
         moved = false;
@@ -92,40 +106,29 @@ static void move_restless(struct leiden *leiden, double margin)
     }
 }
 
-/* The basin of a node's strongest attractor, if joining it gains modularity. */
-static uint32_t choose_basin(const struct leiden *leiden, uint32_t vertex)
-{
-    const struct level *level = &leiden->level;
-    const uint32_t attractor = leiden->attractors.items[vertex];
-    if (attractor == (uint32_t)NONE || level->labels.items[attractor] != level->labels.items[vertex])
-        return (uint32_t)NONE;
-    const uint32_t *clusters = leiden->clusters.items;
-    const uint32_t basin = clusters[attractor];
-    const double cost =
-        leiden->penalty * level->strengths.items[vertex] * leiden->cluster_volumes.items[basin];
-    double links = 0;
-    for (uint32_t link = level->starts.items[vertex]; link < level->starts.items[vertex + 1]; link++) {
-        links += clusters[level->targets.items[link]] == basin ? level->weights.items[link] : 0;
-        if (links > cost) return basin;
-    }
-    return (uint32_t)NONE;
-}
-
-/* The cluster within a vertex's label that gains most by taking it in, if any gains. */
+/* The cluster within a vertex's label that gains most by taking it in, if any gains. A cluster is offered
+ * at each link to it, and its last offer is its best. */
 static uint32_t choose_cluster(struct leiden *leiden, uint32_t vertex)
 {
     const struct level *level = &leiden->level;
-    struct tally *tally = &leiden->tally;
+    const uint32_t *targets = level->targets.items;
+    const uint32_t *clusters = leiden->clusters.items;
+    const uint32_t *labels = level->labels.items;
+    double *sums = leiden->tally.sums.items;
+    const uint32_t own = labels[vertex];
     const double cost = leiden->penalty * level->strengths.items[vertex];
-    struct choice best = {(uint32_t)NONE, 0};
-    tally_links(tally, level, vertex, leiden->clusters.items);
-    for (size_t i = 0; i < tally->labels.count; i++) {
-        const uint32_t cluster = tally->labels.items[i];
-        if (cluster < level->count && level->labels.items[cluster] == level->labels.items[vertex])
-            offer(&best, cluster, tally->sums.items[cluster] - cost * leiden->cluster_volumes.items[cluster]);
+    const uint32_t first = level->starts.items[vertex];
+    const uint32_t end = level->starts.items[vertex + 1];
+    struct choice best = {NONE, 0};
+    for (uint32_t link = first; link < end; link++) {
+        static const double BARRED[2] = {0, INFINITY};
+        const uint32_t cluster = clusters[targets[link]];
+        const double sum = sums[cluster] += level->weights.items[link];
+        offer(&best, cluster,
+              sum - cost * leiden->cluster_volumes.items[cluster] - BARRED[labels[targets[link]] != own]);
     }
-    tally_clear(tally);
-    return best.gain > 0 ? best.label : (uint32_t)NONE;
+    for (uint32_t link = first; link < end; link++) sums[clusters[targets[link]]] = 0;
+    return best.gain > 0 ? best.label : NONE;
 }
 
 /* The vertices in an order that depends on the turn: from some start, forwards or backwards. */
@@ -139,24 +142,27 @@ static uint32_t in_turn(const struct leiden *leiden, uint32_t step)
 
 /* Let each vertex that is still alone join a cluster. A cluster is named by its first vertex. Returns how
  * many clusters there are. */
-static uint32_t gather(struct leiden *leiden, bool by_attraction)
+static uint32_t gather(struct leiden *leiden)
 {
     const struct level *level = &leiden->level;
-    list_resize(leiden->memory, leiden->clusters, (size_t)level->count + leiden->neighbour_count);
-    list_resize(leiden->memory, leiden->cluster_volumes, level->count);
+    list_resize(leiden->memory, leiden->clusters, (size_t)level->count + leiden->outsiders);
+    list_resize(leiden->memory, leiden->cluster_volumes, leiden->clusters.count);
     list_resize(leiden->memory, leiden->alone, level->count);
     for (uint32_t vertex = 0; vertex < leiden->clusters.count; vertex++)
         leiden->clusters.items[vertex] = vertex;
     memcpy(leiden->cluster_volumes.items, level->strengths.items, level->count * sizeof(double));
+    for (size_t outsider = level->count; outsider < leiden->clusters.count; outsider++)
+        leiden->cluster_volumes.items[outsider] = INFINITY; /* So none is joined. */
     memset(leiden->alone.items, true, level->count);
 
     uint32_t count = level->count;
     for (uint32_t step = 0; step < level->count; step++) {
         const uint32_t vertex = in_turn(leiden, step);
         if (!leiden->alone.items[vertex]) continue;
-        const uint32_t cluster =
-            by_attraction ? choose_basin(leiden, vertex) : choose_cluster(leiden, vertex);
-        if (cluster == (uint32_t)NONE) continue;
+        const uint32_t cluster = choose_cluster(leiden, vertex);
+        if (cluster == NONE ||
+            leiden->cluster_volumes.items[cluster] + level->strengths.items[vertex] > leiden->cluster_max)
+            continue;
         leiden->clusters.items[vertex] = cluster;
         leiden->cluster_volumes.items[cluster] += level->strengths.items[vertex];
         leiden->alone.items[cluster] = false;
@@ -172,22 +178,22 @@ static void number_clusters(struct leiden *leiden, uint32_t count)
     struct level *next = &leiden->next;
     next->count = count;
     list_resize(leiden->memory, next->strengths, count);
-    list_resize(leiden->memory, next->labels, (size_t)count + leiden->neighbour_count);
+    list_resize(leiden->memory, next->labels, (size_t)count + leiden->outsiders);
     list_resize(leiden->memory, leiden->order, level->count);
     leiden->cluster_starts.count = 0;
     list_extend(leiden->memory, leiden->cluster_starts, (size_t)count + 2);
 
     uint32_t *clusters = leiden->clusters.items;
     uint32_t *numbers = leiden->order.items;
-    for (uint32_t vertex = 0, number = 0; vertex < level->count; vertex++) {
-        if (clusters[vertex] != vertex) continue;
+    for (uint32_t vertex = 0, number = 0; number < count; vertex++) {
         next->strengths.items[number] = leiden->cluster_volumes.items[vertex];
         next->labels.items[number] = level->labels.items[vertex];
-        numbers[vertex] = number++;
+        numbers[vertex] = number;
+        number += clusters[vertex] == vertex;
     }
-    for (uint32_t neighbour = 0; neighbour < leiden->neighbour_count; neighbour++) {
-        clusters[level->count + neighbour] = count + neighbour;
-        next->labels.items[count + neighbour] = level->labels.items[level->count + neighbour];
+    for (uint32_t outsider = 0; outsider < leiden->outsiders; outsider++) {
+        clusters[level->count + outsider] = count + outsider;
+        next->labels.items[count + outsider] = level->labels.items[level->count + outsider];
     }
     uint32_t *starts = leiden->cluster_starts.items;
     for (uint32_t vertex = 0; vertex < level->count; vertex++) {
@@ -197,6 +203,32 @@ static void number_clusters(struct leiden *leiden, uint32_t count)
     for (uint32_t cluster = 0; cluster < count; cluster++) starts[cluster + 2] += starts[cluster + 1];
     for (uint32_t vertex = 0; vertex < level->count; vertex++)
         leiden->order.items[starts[clusters[vertex] + 1]++] = vertex;
+}
+
+/* Move the tally to the links of a vertex of the next level, from `link` on, and return their end. */
+static uint32_t add_links(struct leiden *leiden, uint32_t vertex, uint32_t link)
+{
+    const struct level next = leiden->next;
+    const struct tally tally = leiden->tally;
+    const uint32_t own = next.labels.items[vertex];
+    double all = 0;
+    double inside = 0;
+    tally.sums.items[vertex] = 0;
+    for (size_t i = 0; i < tally.labels.count; i++) {
+        const uint32_t target = tally.labels.items[i];
+        const double weight = tally.sums.items[target];
+        tally.sums.items[target] = 0;
+        next.targets.items[link] = target;
+        next.weights.items[link] = (float)weight;
+        link += target != vertex;
+        all += weight;
+        inside += weight * (next.labels.items[target] == own);
+    }
+    leiden->tally.labels.count = 0;
+    leiden->restless.items[vertex] =
+        leiden_is_restless(leiden, next.strengths.items[vertex], leiden->volumes.items[own], inside,
+                           all - inside, leiden->margin);
+    return link;
 }
 
 /* Replace the level by one whose vertices are its `count` clusters. */
@@ -215,13 +247,7 @@ static void aggregate(struct leiden *leiden, uint32_t count)
         const uint32_t *starts = leiden->cluster_starts.items;
         for (uint32_t at = starts[cluster]; at < starts[cluster + 1]; at++)
             tally_links(tally, &level, leiden->order.items[at], leiden->clusters.items);
-        for (size_t i = 0; i < tally->labels.count; i++) {
-            const uint32_t target = tally->labels.items[i];
-            next->targets.items[links] = target;
-            next->weights.items[links] = tally->sums.items[target];
-            links += target != cluster;
-        }
-        tally_clear(tally);
+        links = add_links(leiden, cluster, links);
     }
     next->starts.items[count] = links;
     for (size_t i = 0; i < leiden->result.count; i++)
@@ -242,7 +268,7 @@ static void dissolve(struct leiden *leiden)
         leiden->volumes.items[own] -= strength;
         leiden->gain -= leiden->tally.sums.items[own] -
                         leiden->penalty * strength * leiden->volumes.items[own] +
-                        leiden->group_margin * strength / 2;
+                        leiden->margin.share * strength / 2;
         tally_clear(&leiden->tally);
         level->labels.items[vertex] = (uint32_t)leiden->volumes.count;
         list_push(leiden->memory, leiden->volumes, strength);
@@ -254,21 +280,18 @@ static void dissolve(struct leiden *leiden)
 bool leiden_run(struct leiden *leiden, bool afresh)
 {
     struct level *level = &leiden->level;
-    tally_prepare(leiden->memory, &leiden->tally, level->count + leiden->volumes.count);
+    tally_prepare(leiden->memory, &leiden->tally, level->labels.count + leiden->volumes.count);
     list_resize(leiden->memory, leiden->result, level->count);
     for (uint32_t vertex = 0; vertex < level->count; vertex++) leiden->result.items[vertex] = vertex;
 
     leiden->gain = 0;
     if (afresh) dissolve(leiden);
-    move_restless(leiden, leiden->node_margin);
-    for (bool first = true;; first = false) {
-        const uint32_t count = gather(leiden, first);
-        if (count == level->count && !first) break;
+    move_restless(leiden, leiden->first_margin);
+    while (level->count > 1) {
+        const uint32_t count = gather(leiden);
+        if (count == level->count) break;
         aggregate(leiden, count);
-        memset(leiden->restless.items, true, count);
-        move_restless(leiden, leiden->group_margin);
+        move_restless(leiden, leiden->margin);
     }
-    for (size_t i = 0; leiden->gain > 0 && i < leiden->result.count; i++)
-        leiden->result.items[i] = level->labels.items[leiden->result.items[i]];
     return leiden->gain > 0;
 }

@@ -1,11 +1,11 @@
-/* One pass of Leiden (Traag, Waltman and van Eck, 2019) over one community or a few, the rest held still.
+/* One pass of Leiden (Traag, Waltman and van Eck, 2019) over part of the graph, the rest held still.
  *
- * Its nodes move, gather into clusters within their labels, and the clusters become the nodes of the next
- * level, until nothing more gathers. The first clusters are basins: each node joins its strongest attractor.
+ * Vertices move, gather into clusters within their labels, and the clusters become the vertices of the next
+ * level, until nothing more gathers.
  *
- * Vertices 0 to count − 1 are the level's own. Each one after them stands for a neighbouring community and
- * never moves. A label is where a vertex belongs: first those communities, then the home ones, then new ones.
- * Link sums are exact and ties go to the lowest number, so the order of a vertex's links does not matter.
+ * Vertices 0 to count − 1 are the level's own. Those after them are outsiders, which stand for the rest of
+ * the graph and never move. A label is where a vertex belongs; new labels follow the given ones. Link sums
+ * are exact and ties go to the lowest number, so the order of a vertex's links does not matter.
  */
 #ifndef ACCRETE_COMMUNITY_LEIDEN_H
 #define ACCRETE_COMMUNITY_LEIDEN_H
@@ -18,26 +18,36 @@ struct level {
     uint32_t count;
     index_list starts; /* Vertex v has the links from starts[v] up to starts[v + 1]. */
     index_list targets;
-    real_list weights;
+    LIST(float) weights;
     real_list strengths;
-    index_list labels; /* Of its own vertices, and then of the neighbouring communities. */
+    index_list labels; /* Of its own vertices, and then of the outsiders. */
 };
+
+/* What a move must gain: a share of the mover's strength, and a weight on top. */
+struct margin {
+    double share, weight;
+};
+
+static inline double margin_for(struct margin margin, double strength)
+{
+    return margin.share * strength + margin.weight;
+}
 
 struct leiden {
     struct memory *memory;
 
-    /* The caller fills these. */
+    /* The caller fills these. A run leaves its last level in `level`. */
     struct level level;
-    uint32_t neighbour_count;
-    real_list volumes;     /* By label. */
-    index_list attractors; /* By vertex; UINT32_MAX for none. */
-    byte_list restless;    /* By vertex: it might gain by moving alone. */
-    double penalty; /* A vertex gains its links to a label, less penalty × its strength × the volume. */
-    uint32_t turn;  /* A hash, which varies the order of gathering, so each pass tries other clusters. */
-    double node_margin, group_margin; /* A move must gain this share of the mover's strength. */
+    uint32_t outsiders;
+    real_list volumes;  /* By label. */
+    byte_list restless; /* By vertex: it might gain by moving alone. */
+    double penalty;     /* A vertex gains its links to a label, less penalty × its strength × the volume. */
+    uint32_t turn;      /* A hash, which varies the order of gathering, so each pass tries other clusters. */
+    struct margin first_margin, margin; /* On the first level, and after. */
+    double cluster_max;                 /* The greatest volume that a cluster may gather. */
 
     double gain;       /* So far, in units of weight. */
-    index_list result; /* The final label of each first-level vertex. */
+    index_list result; /* The vertex of the last level that each first-level vertex became part of. */
 
     struct level next;
     struct tally tally;
@@ -46,9 +56,26 @@ struct leiden {
     byte_list alone;
 };
 
-/* True if `result` holds better labels. With `afresh` the pass starts with every vertex alone, not from their
+/* Make room for a first level, to be filled. */
+void leiden_prepare(struct leiden *leiden, uint32_t vertices, size_t links);
+
+/* Whether a vertex could gain by moving, given the weight of its links within its label and to others. */
+static inline bool leiden_is_restless(const struct leiden *leiden, double strength, double volume,
+                                      double inside, double outside, struct margin margin)
+{
+    return outside > inside - leiden->penalty * strength * (volume - strength) + margin_for(margin, strength);
+}
+
+/* True if better labels were found. With `afresh` the pass starts with every vertex alone, not from their
  * labels, and may well end worse off. */
 bool leiden_run(struct leiden *leiden, bool afresh);
+
+/* After a run, for a vertex of the first level. */
+static inline uint32_t leiden_label(const struct leiden *leiden, uint32_t vertex)
+{
+    return leiden->level.labels.items[leiden->result.items[vertex]];
+}
+
 void leiden_free(struct leiden *leiden);
 
 #endif

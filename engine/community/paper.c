@@ -152,9 +152,7 @@ struct method paper_init(struct paper *paper, struct partition *partition, const
                             .band_degree = BAND_DEGREE,
                             .forest = {.partition = partition},
                             .by_doubling = {.indexed = true}};
-    /* Linking two hubs changes the choices of all their common neighbours, so counting s late saves nothing.
-     */
-    partition->graph->hub_degree = UINT32_MAX;
+    partition->graph->keeps_triangles = true;
     return (struct method){&calls, paper};
 }
 

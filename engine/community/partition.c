@@ -1,5 +1,7 @@
 #include "community/partition.h"
 
+#include "support/sort.h"
+
 void partition_init(struct partition *partition, struct graph *graph)
 {
     partition->memory = graph->memory;
@@ -33,6 +35,7 @@ uint32_t partition_open_group(struct partition *partition)
 {
     const uint32_t group = slots_take(partition->memory, &partition->group_slots);
     list_extend(partition->memory, partition->groups, (size_t)group + 1);
+    partition->groups.items[group].regrouped_at = partition->edge_changes;
     list_push(partition->memory, partition->opened, group);
     return group;
 }
@@ -56,17 +59,19 @@ static void add_to_group(struct partition *partition, uint32_t slot, weight_sum 
 void partition_seat(struct partition *partition, uint32_t node, uint32_t group)
 {
     const struct node *moving = &partition->graph->nodes.items[node];
-    const struct seat old = partition->seats.items[node];
-    if (old.group != 0) {
-        index_list *members = &partition->groups.items[old.group].members;
+    const uint32_t old = partition_group_of(partition, node);
+    uint32_t *position = &partition->members.items[node].position;
+    if (old != 0) {
+        index_list *members = &partition->groups.items[old].members;
         const uint32_t last = members->items[--members->count];
-        members->items[old.position] = last;
-        partition->seats.items[last].position = old.position;
+        members->items[*position] = last;
+        partition->members.items[last].position = *position;
     }
     index_list *members = &partition->groups.items[group].members;
-    partition->seats.items[node] = (struct seat){group, (uint32_t)members->count};
+    partition->seats.items[node] = group;
+    *position = (uint32_t)members->count;
     if (group != 0) list_push(partition->memory, *members, node);
-    add_to_group(partition, old.group, -moving->strength, -(int64_t)moving->links.degree);
+    add_to_group(partition, old, -moving->strength, -(int64_t)moving->links.degree);
     add_to_group(partition, group, moving->strength, moving->links.degree);
 }
 
@@ -87,31 +92,18 @@ void partition_mark_drawn(struct partition *partition, uint32_t node)
 
 void partition_relabel(struct partition *partition, uint32_t node, uint32_t group)
 {
-    log_departure(partition, node)->drawn = false;
+    struct member *member = log_departure(partition, node);
+    member->drawn = false;
+    member->cell = 0;
     partition_seat(partition, node, group);
     changed_add(partition->memory, &partition->graph->node_slots.changed, node);
-}
-
-static void cut_from_parent(struct partition *partition, uint32_t node, uint32_t parent)
-{
-    struct member *member = &partition->members.items[node];
-    if (member->parent != parent) return;
-    member->parent = 0;
-    member->orphaned = true;
-    list_push(partition->memory, partition->orphans, node);
 }
 
 void partition_move(struct partition *partition, uint32_t node, uint32_t group)
 {
     const uint32_t old = partition_group_of(partition, node);
     struct member *member = &partition->members.items[node];
-    if (old != 0 && !member->loose) {
-        const struct adjacency *links = graph_links(partition->graph, node);
-        for (uint32_t i = 0; i < links->degree; i++)
-            if (partition_group_of(partition, links->neighbours[i]) == old)
-                cut_from_parent(partition, links->neighbours[i], node);
-        if (partition->groups.items[old].root == node) partition->groups.items[old].root = 0;
-    }
+    if (partition->groups.items[old].root == node) partition->groups.items[old].root = 0;
     if (!member->loose && group != 0) list_push(partition->memory, partition->loose, node);
     member->loose = group != 0;
     member->orphaned = false;
@@ -119,11 +111,23 @@ void partition_move(struct partition *partition, uint32_t node, uint32_t group)
     partition_relabel(partition, node, group);
 }
 
+void partition_list_members(const struct partition *partition, uint32_t group, index_list *out,
+                            index_list *spare)
+{
+    const index_list *members = &partition->groups.items[group].members;
+    if (members->count == 0) return;
+    const size_t first = out->count;
+    list_resize(partition->memory, *out, first + members->count);
+    memcpy(out->items + first, members->items, members->count * sizeof *members->items);
+    sort_indexes(partition->memory, out->items + first, members->count, spare);
+}
+
 void partition_edge_changed(struct partition *partition, struct edge ends, int64_t weight_change, int links)
 {
     add_to_group(partition, partition_group_of(partition, ends.low), weight_change, links);
     add_to_group(partition, partition_group_of(partition, ends.high), weight_change, links);
+    partition->edge_changes++;
     if (links >= 0) return;
-    cut_from_parent(partition, ends.low, ends.high);
-    cut_from_parent(partition, ends.high, ends.low);
+    partition_cut(partition, ends.low, ends.high);
+    partition_cut(partition, ends.high, ends.low);
 }

@@ -9,16 +9,13 @@
 
 #include "graph/graph.h"
 
-/* Apart from the rest of a member, because it is read for every neighbour scanned. */
-struct seat {
-    uint32_t group, position;
-};
-
 struct member {
     uint64_t rank;   /* In its group's tree; above its parent's. */
     uint32_t parent; /* 0 for a root. */
-    float slack;     /* See guarded.h. */
+    float slack;     /* See moves.h. */
     uint32_t changes;
+    uint32_t position; /* In its group's `members`. */
+    uint8_t cell;      /* See survey.h. */
     /* The rest is false between events. */
     bool loose, orphaned; /* Not yet fastened to the tree. */
     bool logged;
@@ -45,12 +42,13 @@ struct departure {
 struct partition {
     struct memory *memory;
     struct graph *graph;
-    LIST(struct seat) seats;
+    index_list seats; /* Each node's group: apart from `members`, because it is read for every neighbour. */
     LIST(struct member) members;
     struct slots group_slots;
     LIST(struct group) groups;
     LIST(struct departure) log; /* Each node moved in this event, once. */
     index_list opened;          /* The groups made in this event. */
+    uint64_t edge_changes;      /* So far. */
     index_list loose, orphans;  /* For tree_repair. */
 };
 
@@ -67,8 +65,13 @@ void partition_close_group(struct partition *partition, uint32_t group);
 void partition_seat(struct partition *partition, uint32_t node, uint32_t group);
 /* Change a node's group and log it. Its place in its tree is the caller's concern. */
 void partition_relabel(struct partition *partition, uint32_t node, uint32_t group);
-/* Move a node, leaving the trees for tree_repair to mend. O(degree). */
+/* Move a node, leaving the trees for tree_repair to mend. Call partition_cut for each neighbour left behind.
+ */
 void partition_move(struct partition *partition, uint32_t node, uint32_t group);
+
+/* Append a group's members to `out`, in order of slot. */
+void partition_list_members(const struct partition *partition, uint32_t group, index_list *out,
+                            index_list *spare);
 
 /* Say that a node went where it is now by following an attractor. Its next move undoes this. */
 void partition_mark_drawn(struct partition *partition, uint32_t node);
@@ -78,12 +81,22 @@ void partition_edge_changed(struct partition *partition, struct edge ends, int64
 
 static inline uint32_t partition_group_of(const struct partition *partition, uint32_t node)
 {
-    return partition->seats.items[node].group;
+    return partition->seats.items[node];
 }
 
 static inline uint64_t partition_id_of(const struct partition *partition, uint32_t node)
 {
     return partition->groups.items[partition_group_of(partition, node)].id;
+}
+
+/* `node` can no longer hang from `parent`. */
+static inline void partition_cut(struct partition *partition, uint32_t node, uint32_t parent)
+{
+    struct member *member = &partition->members.items[node];
+    if (member->parent != parent) return;
+    member->parent = 0;
+    member->orphaned = true;
+    list_push(partition->memory, partition->orphans, node);
 }
 
 #endif

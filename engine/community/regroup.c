@@ -1,221 +1,272 @@
 #include "community/regroup.h"
 
-#include "graph/shared.h"
 #include "support/sort.h"
 
-enum {
-    LOOK_AHEAD = 4,
-    TOGETHER_EDGE_ENDS_MAX = 512,
-    /* A node with more neighbours draws others but follows none, which spares reading s between hubs. */
-    FOLLOWER_DEGREE_MAX = HUB_DEGREE / 2,
-};
+#include <math.h>
 
-/* The mark of a group that is being regrouped. */
-static const uint32_t HOME = UINT32_MAX;
+enum { TOGETHER_EDGE_ENDS_MAX = 256 };
 
 void regroup_free(struct regroup *regroup)
 {
     leiden_free(&regroup->leiden);
-    list_free(regroup->masses);
-    list_free(regroup->homes);
     list_free(regroup->nodes);
     list_free(regroup->groups);
-    list_free(regroup->spare);
     list_free(regroup->plan);
+    list_free(regroup->homes);
+    list_free(regroup->seats);
+    list_free(regroup->outer_links);
+    list_free(regroup->outer_weights);
+    list_free(regroup->numbers);
+    list_free(regroup->spare);
 }
 
-/* Make the members vertices, in order of group and slot. Until put_back, a position is a vertex. */
-static void copy_members(struct regroup *regroup)
+/* Make `nodes` the vertices. Their links still lead to slots. */
+static void copy_nodes(struct regroup *regroup, size_t edge_ends, weight_sum volume)
+{
+    const struct graph *graph = regroup->partition->graph;
+    const uint32_t *slots = regroup->nodes.items;
+    const uint32_t count = (uint32_t)regroup->nodes.count;
+    const int64_t grain = weight_grain(volume);
+    leiden_prepare(&regroup->leiden, count, edge_ends);
+    const struct level level = regroup->leiden.level;
+    const bool weighted = graph->weights.count > 0;
+    uint32_t link = 0;
+    for (uint32_t vertex = 0; vertex < count; vertex++) {
+        if (vertex % FETCHED_AT_ONCE == 0) graph_fetch_lists(graph, slots + vertex, count - vertex);
+        const struct node *node = &graph->nodes.items[slots[vertex]];
+        level.starts.items[vertex] = link;
+        level.strengths.items[vertex] = weight_real(node->strength);
+        memcpy(level.targets.items + link, node->links.neighbours, node->links.degree * sizeof(uint32_t));
+        for (uint32_t i = 0; weighted && i < node->links.degree; i++)
+            level.weights.items[link + i] =
+                (float)graph_summable_weight(graph, adjacency_edges(&node->links)[i], grain);
+        link += node->links.degree;
+    }
+    level.starts.items[count] = link;
+    if (weighted) return;
+    const float unit = (float)graph_summable_weight(graph, 0, grain);
+    for (uint32_t at = 0; at < link; at++) level.weights.items[at] = unit;
+}
+
+/* While a node is a vertex, its seat holds that vertex and this bit. */
+static const uint32_t VERTEX_BIT = UINT32_C(1) << 31;
+
+static void swap_seats(struct regroup *regroup, bool take)
+{
+    uint32_t *seats = regroup->partition->seats.items;
+    list_resize(regroup->partition->memory, regroup->seats, regroup->nodes.count);
+    for (uint32_t vertex = 0; vertex < regroup->nodes.count; vertex++) {
+        uint32_t *seat = &seats[regroup->nodes.items[vertex]];
+        const uint32_t old = *seat;
+        *seat = take ? VERTEX_BIT | vertex : regroup->seats.items[vertex];
+        regroup->seats.items[vertex] = old;
+    }
+}
+
+/* Point the links between vertices at them, and list the others in `outer_links`. One flat loop with no
+ * branch lets the cache misses overlap. */
+static void sort_links(struct regroup *regroup)
 {
     const struct partition *partition = regroup->partition;
-    struct memory *memory = partition->memory;
+    const struct level level = regroup->leiden.level;
+    const uint32_t links = level.starts.items[level.count];
+    list_reserve(partition->memory, regroup->outer_links, (size_t)links + 1);
+    list_reserve(partition->memory, regroup->outer_weights, (size_t)links + 1);
+    const uint32_t *seats = partition->seats.items;
+    uint32_t *outer_links = regroup->outer_links.items;
+    double *outer_weights = regroup->outer_weights.items;
+    size_t count = 0;
+    double weight = 0;
+    for (uint32_t link = 0; link < links; link++) {
+        const uint32_t node = level.targets.items[link];
+        const uint32_t seat = seats[node];
+        const uint32_t outer = seat < VERTEX_BIT;
+        level.targets.items[link] = (node & -outer) | ((seat ^ VERTEX_BIT) & (outer - 1));
+        outer_links[count] = link;
+        count += outer;
+        outer_weights[link] = weight;
+        weight += level.weights.items[link] * (float)outer;
+    }
+    outer_weights[links] = weight;
+    regroup->outer_links.count = count;
+}
+
+/* Make an outsider of each neighbouring group, after the `cells` that are home's. The groups are labelled in
+ * order of slot, not in the order in which they were met. */
+static void label_groups(struct regroup *regroup, uint32_t home, uint32_t cells)
+{
+    const struct partition *partition = regroup->partition;
     struct leiden *leiden = &regroup->leiden;
     struct level *level = &leiden->level;
-    size_t count = 0;
-    size_t edge_ends = 0;
-    for (size_t i = 0; i < regroup->homes.count; i++) {
-        struct group *group = &partition->groups.items[regroup->homes.items[i]];
-        sort_indexes(memory, group->members.items, group->members.count, &regroup->spare);
-        list_resize(memory, regroup->nodes, count + group->members.count);
-        memcpy(regroup->nodes.items + count, group->members.items, group->members.count * sizeof(uint32_t));
-        count += group->members.count;
-        edge_ends += group->edge_ends;
-        group->mark = HOME;
-    }
-    level->count = (uint32_t)count;
-    list_resize(memory, level->starts, count + 1);
-    list_resize(memory, level->strengths, count);
-    list_resize(memory, level->targets, edge_ends);
-    list_resize(memory, level->weights, edge_ends);
-    list_resize(memory, leiden->attractors, count);
-    list_resize(memory, leiden->restless, count);
-    list_resize(memory, regroup->masses, count);
-    const uint32_t *slots = regroup->nodes.items;
-    uint32_t links = 0;
-    for (uint32_t vertex = 0; vertex < count; vertex++) {
-        if (vertex + 4 * (size_t)LOOK_AHEAD < count)
-            prefetch(&partition->graph->nodes.items[slots[vertex + 4 * (size_t)LOOK_AHEAD]]);
-        const struct node *node = &partition->graph->nodes.items[slots[vertex]];
-        partition->seats.items[slots[vertex]].position = vertex;
-        level->starts.items[vertex] = links;
-        level->strengths.items[vertex] = weight_real(node->strength);
-        regroup->masses.items[vertex] =
-            (struct mass){node->links.degree, attraction_growth(regroup->field, node)};
-        links += node->links.degree;
-    }
-    level->starts.items[count] = links;
-}
-
-/* The first group's positions are right as they are. */
-static void put_back(const struct regroup *regroup)
-{
-    const struct partition *partition = regroup->partition;
-    for (size_t i = 1; i < regroup->homes.count; i++) {
-        const index_list *members = &partition->groups.items[regroup->homes.items[i]].members;
-        for (uint32_t at = 0; at < members->count; at++)
-            partition->seats.items[members->items[at]].position = at;
-    }
-}
-
-/* The number of a neighbouring group among those met so far. */
-static uint32_t meet_group(struct regroup *regroup, uint32_t slot)
-{
-    struct group *group = &regroup->partition->groups.items[slot];
-    if (group->mark == 0) {
-        list_push(regroup->partition->memory, regroup->groups, slot);
-        group->mark = (uint32_t)regroup->groups.count;
-    }
-    return group->mark - 1;
-}
-
-/* Copy one member's links, find its strongest attractor in the group, and note whether it might leave. */
-static void copy_links(struct regroup *regroup, uint32_t home, uint32_t vertex, int64_t grain)
-{
-    const struct partition *partition = regroup->partition;
-    const struct group *group = &partition->groups.items[home];
-    struct leiden *leiden = &regroup->leiden;
-    const struct level *level = &leiden->level;
-    const uint32_t node = regroup->nodes.items[vertex];
-    const struct adjacency links = *graph_links(partition->graph, node);
-    const uint32_t *shared =
-        links.degree <= FOLLOWER_DEGREE_MAX ? shared_of_node(partition->graph, node) : NULL;
-    uint32_t *targets = level->targets.items + level->starts.items[vertex];
-    double *weights = level->weights.items + level->starts.items[vertex];
-    struct attractor best = attractor_none();
-    double inside = 0;
-    for (uint32_t i = 0; i < links.degree; i++) {
-        const struct seat seat = partition->seats.items[links.neighbours[i]];
-        weights[i] = graph_summable_weight(partition->graph, adjacency_edges(&links)[i], grain);
-        if (seat.group != home && partition->groups.items[seat.group].mark != HOME) {
-            targets[i] = level->count + meet_group(regroup, seat.group);
+    index_list *groups = &regroup->groups;
+    list_extend(partition->memory, regroup->numbers, partition->groups.count);
+    list_reserve(partition->memory, *groups, regroup->outer_links.count + 1);
+    uint32_t *numbers = regroup->numbers.items;
+    const uint32_t before_first = level->count + cells - 1;
+    uint32_t met = 0;
+    for (size_t i = 0; i < regroup->outer_links.count; i++) {
+        uint32_t *target = &level->targets.items[regroup->outer_links.items[i]];
+        const uint32_t slot = partition_group_of(partition, *target);
+        if (slot == home) {
+            *target = level->count + partition->members.items[*target].cell;
             continue;
         }
-        targets[i] = seat.position;
-        inside += weights[i];
-        if (shared == NULL) continue;
-        const struct mass mass = regroup->masses.items[seat.position];
-        attractor_offer(&best, seat.position,
-                        attraction_structure(regroup->field, mass.degree, links.degree, shared[i]) +
-                            mass.growth);
+        const uint32_t is_new = numbers[slot] == 0;
+        groups->items[met] = slot;
+        met += is_new;
+        numbers[slot] |= met & -is_new;
+        *target = before_first + numbers[slot];
     }
-    const double strength = level->strengths.items[vertex];
-    const double stay = inside - leiden->penalty * strength * (weight_real(group->volume) - strength);
-    leiden->attractors.items[vertex] = best.node;
-    leiden->restless.items[vertex] = strength - inside > stay + leiden->node_margin * strength;
-}
+    sort_indexes(partition->memory, groups->items, met, &regroup->spare);
+    groups->items[met] = home;
+    groups->count = (size_t)met + 1;
 
-static void prefetch_links(const struct regroup *regroup, size_t vertex)
-{
-    const struct partition *partition = regroup->partition;
-    const struct graph *graph = partition->graph;
-    if (vertex + 2 * (size_t)LOOK_AHEAD < regroup->nodes.count)
-        adjacency_prefetch(graph_links(graph, regroup->nodes.items[vertex + 2 * (size_t)LOOK_AHEAD]));
-    if (vertex + LOOK_AHEAD >= regroup->nodes.count) return;
-    const struct adjacency *links = graph_links(graph, regroup->nodes.items[vertex + LOOK_AHEAD]);
-    for (uint32_t i = 0; i < links->degree && i < ADJACENCY_SCANNED_MAX; i++) {
-        prefetch(&partition->seats.items[links->neighbours[i]]);
-        prefetch(&graph->triangles.items[adjacency_edges(links)[i]]);
+    leiden->outsiders = cells + met;
+    list_resize(partition->memory, leiden->volumes, groups->count);
+    list_resize(partition->memory, level->labels, (size_t)level->count + leiden->outsiders);
+    for (uint32_t vertex = 0; vertex <= before_first; vertex++) level->labels.items[vertex] = met;
+    for (uint32_t label = 0; label <= met; label++) {
+        const uint32_t slot = groups->items[label];
+        leiden->volumes.items[label] = weight_real(partition->groups.items[slot].volume);
+        if (label < met) level->labels.items[before_first + numbers[slot]] = label;
+        numbers[slot] = 0;
     }
 }
 
-/* Label the neighbouring groups in order of slot, not in the order in which they were met. */
-static void label_groups(struct regroup *regroup)
+/* Copy `nodes` out of the graph as the first level, all with the label of `home`. */
+static void copy_level(struct regroup *regroup, uint32_t home, uint32_t cells, size_t edge_ends,
+                       weight_sum volume)
 {
-    const struct partition *partition = regroup->partition;
-    struct memory *memory = partition->memory;
     struct leiden *leiden = &regroup->leiden;
-    struct level *level = &leiden->level;
-    const uint32_t neighbours = (uint32_t)regroup->groups.count;
-    sort_indexes(memory, regroup->groups.items, neighbours, &regroup->spare);
-    for (size_t i = 0; i < regroup->homes.count; i++)
-        list_push(memory, regroup->groups, regroup->homes.items[i]);
-    leiden->neighbour_count = neighbours;
-    list_resize(memory, leiden->volumes, regroup->groups.count);
-    list_resize(memory, level->labels, (size_t)level->count + neighbours);
-    for (uint32_t label = 0, vertex = 0; label < regroup->groups.count; label++) {
-        struct group *group = &partition->groups.items[regroup->groups.items[label]];
-        leiden->volumes.items[label] = weight_real(group->volume);
-        if (label < neighbours)
-            level->labels.items[level->count + group->mark - 1] = label;
-        else
-            for (size_t left = group->members.count; left > 0; left--) level->labels.items[vertex++] = label;
-        group->mark = 0;
+    const struct level *level = &leiden->level;
+    regroup->plan.count = 0;
+    swap_seats(regroup, true);
+    copy_nodes(regroup, edge_ends, volume);
+    sort_links(regroup);
+    swap_seats(regroup, false);
+    label_groups(regroup, home, cells);
+    leiden->first_margin = (struct margin){NODE_MARGIN, 0};
+    leiden->cluster_max = INFINITY;
+    const double home_volume = leiden->volumes.items[regroup->groups.count - 1];
+    const double *outer = regroup->outer_weights.items;
+    for (uint32_t vertex = 0; vertex < level->count; vertex++) {
+        const double strength = level->strengths.items[vertex];
+        const double outside = outer[level->starts.items[vertex + 1]] - outer[level->starts.items[vertex]];
+        leiden->restless.items[vertex] = leiden_is_restless(leiden, strength, home_volume, strength - outside,
+                                                            outside, leiden->first_margin);
     }
-}
-
-/* One pass over the home groups, whose total volume is given. Several groups are always taken afresh. */
-static bool find_better(struct regroup *regroup, weight_sum volume)
-{
-    const int64_t grain = weight_grain(volume);
-    regroup->groups.count = 0;
-    copy_members(regroup);
-    for (uint32_t vertex = 0; vertex < regroup->nodes.count; vertex++) {
-        prefetch_links(regroup, vertex);
-        copy_links(regroup, regroup->homes.items[0], vertex, grain);
-    }
-    put_back(regroup);
-    label_groups(regroup);
-    return leiden_run(&regroup->leiden, regroup->homes.count > 1);
 }
 
 /* Some gains need two communities to change at once, which a pass over one cannot find. So where a group and
  * all its neighbours are small, they are solved together from scratch. */
-static bool find_better_together(struct regroup *regroup)
+static void regroup_together(struct regroup *regroup)
 {
     const struct partition *partition = regroup->partition;
-    const size_t count = regroup->groups.count;
-    if (count < 2) return false;
+    struct leiden *leiden = &regroup->leiden;
+    index_list *homes = &regroup->homes;
     weight_sum volume = 0;
     uint64_t edge_ends = 0;
-    regroup->homes.count = 0;
-    for (size_t i = 0; i < count; i++) {
+    homes->count = 0;
+    for (size_t i = 0; i < regroup->groups.count; i++) {
         const struct group *group = &partition->groups.items[regroup->groups.items[i]];
         volume += group->volume;
         edge_ends += group->edge_ends;
-        if (edge_ends > TOGETHER_EDGE_ENDS_MAX) return false;
-        list_push(partition->memory, regroup->homes, regroup->groups.items[i]);
+        if (edge_ends > TOGETHER_EDGE_ENDS_MAX) return;
+        list_push(partition->memory, *homes, regroup->groups.items[i]);
     }
-    return find_better(regroup, volume);
+    if (homes->count < 2) return;
+    regroup->nodes.count = 0;
+    for (size_t i = 0; i < homes->count; i++)
+        partition_list_members(partition, homes->items[i], &regroup->nodes, &regroup->spare);
+    copy_level(regroup, homes->items[0], 0, edge_ends, volume);
+    size_t vertex = partition->groups.items[homes->items[0]].members.count;
+    for (size_t i = 1; i < homes->count; i++) {
+        const struct group *group = &partition->groups.items[homes->items[i]];
+        for (size_t left = group->members.count; left > 0; left--)
+            leiden->level.labels.items[vertex++] = (uint32_t)regroup->groups.count;
+        list_push(partition->memory, regroup->groups, homes->items[i]);
+        list_push(partition->memory, leiden->volumes, weight_real(group->volume));
+    }
+    if (leiden_run(leiden, true)) regroup_plan(regroup);
 }
 
-void regroup_plan(struct regroup *regroup, uint32_t group, double penalty, uint32_t turn)
+void regroup_whole(struct regroup *regroup, uint32_t group)
+{
+    const struct partition *partition = regroup->partition;
+    regroup->nodes.count = 0;
+    partition_list_members(partition, group, &regroup->nodes, &regroup->spare);
+    copy_level(regroup, group, 0, partition->groups.items[group].edge_ends,
+               partition->groups.items[group].volume);
+    if (!leiden_run(&regroup->leiden, false)) {
+        regroup_together(regroup);
+        return;
+    }
+    regroup_plan(regroup);
+    regroup_shorten_plan(regroup, group);
+}
+
+void regroup_region(struct regroup *regroup, uint32_t group, size_t edge_ends, uint32_t cells,
+                    double cluster_max)
+{
+    copy_level(regroup, group, cells, edge_ends, regroup->partition->groups.items[group].volume);
+    regroup->leiden.cluster_max = cluster_max;
+    if (leiden_run(&regroup->leiden, false)) regroup_plan(regroup);
+}
+
+void regroup_plan(struct regroup *regroup)
 {
     struct partition *partition = regroup->partition;
-    struct leiden *leiden = &regroup->leiden;
-    leiden->penalty = penalty;
-    leiden->turn = turn;
-    regroup->plan.count = 0;
-    regroup->homes.count = 0;
-    list_push(partition->memory, regroup->homes, group);
-    if (!find_better(regroup, partition->groups.items[group].volume) && !find_better_together(regroup))
-        return;
-
-    list_extend(partition->memory, regroup->groups, leiden->volumes.count);
-    for (size_t vertex = 0; vertex < leiden->result.count; vertex++) {
+    list_extend(partition->memory, regroup->groups, regroup->leiden.volumes.count);
+    for (uint32_t vertex = 0; vertex < regroup->nodes.count; vertex++) {
         const uint32_t node = regroup->nodes.items[vertex];
-        uint32_t *to = &regroup->groups.items[leiden->result.items[vertex]];
+        uint32_t *to = &regroup->groups.items[leiden_label(&regroup->leiden, vertex)];
         if (*to == 0) *to = partition_open_group(partition);
         if (*to != partition_group_of(partition, node))
             list_push(partition->memory, regroup->plan, (struct transfer){node, *to});
     }
+}
+
+/* The group that most of the plan leads to, if there is one (Boyer and Moore's vote), and how much does. */
+static uint32_t main_destination(const struct regroup *regroup, size_t *count)
+{
+    uint32_t leading = 0;
+    size_t lead = 0;
+    for (size_t i = 0; i < regroup->plan.count; i++) {
+        if (lead == 0) leading = regroup->plan.items[i].group;
+        lead = regroup->plan.items[i].group == leading ? lead + 1 : lead - 1;
+    }
+    *count = 0;
+    for (size_t i = 0; i < regroup->plan.count; i++) *count += regroup->plan.items[i].group == leading;
+    return leading;
+}
+
+void regroup_shorten_plan(struct regroup *regroup, uint32_t home)
+{
+    const struct partition *partition = regroup->partition;
+    const size_t stayers = partition->groups.items[home].members.count - regroup->plan.count;
+    if (stayers >= regroup->plan.count) return;
+    size_t leavers = 0;
+    const uint32_t other = main_destination(regroup, &leavers);
+    if (stayers + partition->groups.items[other].members.count >= leavers) return;
+
+    index_list *nodes = &regroup->nodes;
+    nodes->count = 0;
+    partition_list_members(partition, home, nodes, &regroup->spare);
+    const size_t members = nodes->count;
+    partition_list_members(partition, other, nodes, &regroup->spare);
+    /* The plan is in order of slot too, so it can be widened in place, from the end. */
+    size_t planned = regroup->plan.count;
+    list_resize(partition->memory, regroup->plan, nodes->count);
+    struct transfer *plan = regroup->plan.items;
+    for (size_t at = nodes->count; at-- > 0;) {
+        uint32_t to = at < members ? other : home;
+        if (at < members && planned > 0 && plan[planned - 1].node == nodes->items[at]) {
+            to = plan[--planned].group;
+            if (to == other) to = 0;
+        }
+        plan[at] = (struct transfer){nodes->items[at], to};
+    }
+    regroup->plan.count = 0;
+    for (size_t at = 0; at < nodes->count; at++)
+        if (plan[at].group != 0) plan[regroup->plan.count++] = plan[at];
 }

@@ -56,6 +56,7 @@ static void tell_moves(struct story *story, uint64_t event)
 {
     const struct journey *journeys = story->journeys.items;
     const size_t count = story->journeys.count;
+    for (size_t at = 0; at < count; at++) prefetch(&story->names->of.items[journeys[at].node]);
     for (size_t at = 0; at < count;) {
         const struct journey first = journeys[at];
         struct accrete_text nodes[ACCRETE_LIST_MAX];
@@ -106,7 +107,7 @@ static void clear_event(struct story *story)
 
 void story_end_event(struct story *story, uint64_t event)
 {
-    if (story->partition->log.count == 0) return;
+    if (story->partition->log.count + story->partition->opened.count == 0) return;
     const uint64_t seq = story->seq;
     identity_settle(story);
     tell_births(story, event);

@@ -25,6 +25,7 @@ struct actor {
     uint32_t group;
     uint32_t newcomers;
     uint64_t old_id, new_id;
+    bool tied;       /* As many of its nodes stayed as went to some other group. */
     bool passed_on;  /* Its old id lives on. */
     uint32_t outlet; /* The actor that has its old id, or else took most of its nodes; 0 if all left. */
 };

@@ -13,7 +13,7 @@
 #include <stdbool.h>
 #include <wchar.h>
 
-enum { ADJACENCY_SCANNED_MAX = 64 };
+enum { ADJACENCY_SCANNED_MAX = 256 };
 
 struct adjacency {
     uint32_t *neighbours;
@@ -60,12 +60,12 @@ static inline void adjacency_prefetch_entry(const struct adjacency *list, uint32
     prefetch(adjacency_index(list) + (adjacency_hash(neighbour) & (2 * list->capacity - 1)));
 }
 
-/* Start reading the list, or the beginning of a long one. */
-static inline void adjacency_prefetch(const struct adjacency *list)
+/* Start reading the neighbours of a list that has no index, and perhaps its edges. */
+static inline void adjacency_prefetch(const struct adjacency *list, bool with_edges)
 {
-    for (uint32_t i = 0; i < list->degree && i < ADJACENCY_SCANNED_MAX; i += 16) {
+    for (uint32_t i = 0; i < list->degree; i += 16) {
         prefetch(list->neighbours + i);
-        prefetch(adjacency_edges(list) + i);
+        if (with_edges) prefetch(adjacency_edges(list) + i);
     }
 }
 

@@ -41,13 +41,6 @@ static inline double attraction_growth(const struct field *field, const struct n
     return attraction_growth_at(field, node, field->clock_us);
 }
 
-static inline double attraction_of(const struct field *field, const struct node *from, const struct node *to,
-                                   uint32_t shared)
-{
-    return attraction_structure(field, from->links.degree, to->links.degree, shared) +
-           attraction_growth(field, from);
-}
-
 /* The strongest attractor seen so far. Among equals the lowest number wins. */
 struct attractor {
     uint32_t node;
@@ -64,5 +57,9 @@ static inline void attractor_offer(struct attractor *best, uint32_t node, double
     if (pull > best->pull || (pull == best->pull && node < best->node))
         *best = (struct attractor){node, pull};
 }
+
+/* The strongest attractor of a node among some of its neighbours. */
+struct attractor attraction_strongest(const struct graph *graph, const struct field *field, uint32_t node,
+                                      const index_list *among);
 
 #endif

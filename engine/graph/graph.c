@@ -5,7 +5,6 @@
 void graph_init(struct graph *graph, struct memory *memory)
 {
     graph->memory = graph->pool.memory = memory;
-    graph->hub_degree = HUB_DEGREE;
     graph_put_node(graph, 0);
 }
 
@@ -20,15 +19,11 @@ void graph_free(struct graph *graph)
     list_free(graph->edges);
     list_free(graph->weights);
     list_free(graph->triangles);
-    list_free(graph->is_hub);
-    list_free(graph->shared_counts);
-    list_free(graph->near_hubs);
 }
 
 struct node *graph_put_node(struct graph *graph, uint32_t node)
 {
     list_extend(graph->memory, graph->nodes, (size_t)node + 1);
-    list_extend(graph->memory, graph->is_hub, (size_t)node + 1);
     return &graph->nodes.items[node];
 }
 
@@ -37,6 +32,17 @@ void graph_remove_node(struct graph *graph, uint32_t node)
     adjacency_free(&graph->pool, &graph->nodes.items[node].links);
     graph->nodes.items[node] = (struct node){0};
     slots_give_back(graph->memory, &graph->node_slots, node);
+}
+
+void graph_fetch_lists(const struct graph *graph, const uint32_t *nodes, size_t count)
+{
+    for (size_t i = 0; i < count && i < FETCHED_AT_ONCE; i++) {
+        const struct adjacency *links = graph_links(graph, nodes[i]);
+        prefetch(links->neighbours);
+        prefetch(links->neighbours + (links->degree > 16 ? 16 : 0));
+    }
+    for (size_t i = FETCHED_AT_ONCE; i < count && i < 2 * (size_t)FETCHED_AT_ONCE; i++)
+        prefetch(&graph->nodes.items[nodes[i]]);
 }
 
 static void store_weight(struct graph *graph, uint32_t edge, int64_t weight)
@@ -58,15 +64,12 @@ void graph_link(struct graph *graph, uint32_t edge, uint32_t a, uint32_t b, int6
 {
     const struct edge ends = {a < b ? a : b, a < b ? b : a};
     list_extend(graph->memory, graph->edges, (size_t)edge + 1);
-    list_extend(graph->memory, graph->triangles, (size_t)edge + 1);
     graph->edges.items[edge] = ends;
     store_weight(graph, edge, weight);
     add_strength(graph, ends, weight);
-    shared_count_edge(graph, edge, 1);
+    if (graph->keeps_triangles) shared_tally_edge(graph, edge, 1);
     adjacency_add(&graph->pool, &graph->nodes.items[a].links, b, edge);
     adjacency_add(&graph->pool, &graph->nodes.items[b].links, a, edge);
-    shared_review_hub(graph, a);
-    shared_review_hub(graph, b);
 }
 
 void graph_unlink(struct graph *graph, uint32_t edge)
@@ -74,12 +77,10 @@ void graph_unlink(struct graph *graph, uint32_t edge)
     const struct edge ends = graph->edges.items[edge];
     adjacency_remove(&graph->pool, &graph->nodes.items[ends.low].links, ends.high);
     adjacency_remove(&graph->pool, &graph->nodes.items[ends.high].links, ends.low);
-    shared_count_edge(graph, edge, -1);
+    if (graph->keeps_triangles) shared_tally_edge(graph, edge, -1);
     add_strength(graph, ends, -graph_weight(graph, edge));
     graph->edges.items[edge] = (struct edge){0};
     slots_give_back(graph->memory, &graph->edge_slots, edge);
-    shared_review_hub(graph, ends.low);
-    shared_review_hub(graph, ends.high);
 }
 
 void graph_reweigh(struct graph *graph, uint32_t edge, int64_t weight)

@@ -33,11 +33,8 @@ struct graph {
     weight_sum total_weight;
     uint64_t arrivals;
 
-    /* Shared neighbours: see shared.h. */
-    index_list triangles;
-    byte_list is_hub;
-    uint32_t hub_degree, hub_count;
-    index_list shared_counts, near_hubs;
+    bool keeps_triangles; /* See shared.h. */
+    index_list triangles; /* By edge. */
 };
 
 void graph_init(struct graph *graph, struct memory *memory);
@@ -57,6 +54,10 @@ static inline const struct adjacency *graph_links(const struct graph *graph, uin
 {
     return &graph->nodes.items[node].links;
 }
+
+/* Start reading the lists of the first FETCHED_AT_ONCE of these nodes, and the rows of as many more. */
+enum { FETCHED_AT_ONCE = 32 };
+void graph_fetch_lists(const struct graph *graph, const uint32_t *nodes, size_t count);
 
 struct sides {
     const struct adjacency *shorter, *longer;

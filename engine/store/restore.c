@@ -2,6 +2,8 @@
 #include "store/rows.h"
 #include "support/error.h"
 
+#include <float.h>
+
 static const char *const TABLE_NAMES_TEXT[TABLE_COUNT] = {"communities", "ids", "nodes", "edges", "parts"};
 
 void restore_begin(struct accrete *engine, const struct head *head)
@@ -16,7 +18,7 @@ void restore_begin(struct accrete *engine, const struct head *head)
     engine->expired = totals[TOTAL_EXPIRED];
     engine->field.first_us = (int64_t)totals[TOTAL_FIRST_TIME];
     engine->field.clock_us = (int64_t)totals[TOTAL_CLOCK];
-    engine->guarded.edge_changes = totals[TOTAL_EDGE_CHANGES];
+    engine->guarded.review_rounds = (uint8_t)totals[TOTAL_REVIEW_ROUNDS];
     engine->guarded.swept = (uint32_t)totals[TOTAL_SWEPT];
     engine->guarded.settled_weight = number_to_real(totals[TOTAL_SETTLED_WEIGHT]);
     engine->guarded.savings = totals[TOTAL_SAVINGS];
@@ -70,6 +72,7 @@ static bool read_node(struct accrete *engine, uint32_t slot, struct cursor *in)
     } else {
         member->changes = (uint32_t)cursor_number(in);
         member->slack = (float)cursor_real(in);
+        member->cell = cursor_has_more(in) ? (uint8_t)cursor_number(in) : CELL_NONE;
     }
     return true;
 }
@@ -110,7 +113,6 @@ static struct edge peek_ends(const struct graph *graph, struct accrete_text row)
 static void fetch_rows(const struct accrete *engine, uint32_t node)
 {
     prefetch(&engine->graph.nodes.items[node]);
-    prefetch(&engine->graph.is_hub.items[node]);
     prefetch(&engine->partition.seats.items[node]);
 }
 
@@ -123,8 +125,8 @@ void restore_fetch_edges(const struct accrete *engine, const struct accrete_text
     fetch_rows(engine, far.low);
     fetch_rows(engine, far.high);
     const struct edge near = peek_ends(&engine->graph, rows[LISTS_AHEAD]);
-    engine_fetch_list(engine, near.low, near.high);
-    engine_fetch_list(engine, near.high, near.low);
+    engine_fetch_list(engine, near.low, near.high, false);
+    engine_fetch_list(engine, near.high, near.low, false);
 }
 
 static bool read_part(struct accrete *engine, uint32_t slot, struct cursor *in)
@@ -174,13 +176,31 @@ enum accrete_status restore_table_end(struct accrete *engine, const struct head 
                      TABLE_NAMES_TEXT[table], (size_t)head->rows[table]);
 }
 
-enum accrete_status restore_finish(struct accrete *engine, struct accrete_error *error)
+static bool read_survey(struct accrete *engine, struct accrete_text text)
 {
+    if (text.length == 0) return true;
+    struct survey *survey = &engine->guarded.survey;
+    struct cursor in = cursor_over(text);
+    survey->group = (uint32_t)cursor_number(&in);
+    survey->cells = (uint32_t)cursor_number(&in);
+    for (size_t place = 0; place < RIVAL_COUNT; place++) survey->rivals[place] = (uint32_t)cursor_number(&in);
+    list_resize(&engine->memory, survey->sums, (size_t)CELL_COUNT * SUM_ROW);
+    for (size_t i = 0; i < survey->sums.count; i++) {
+        survey->sums.items[i] = cursor_real(&in);
+        in.failed |= !(survey->sums.items[i] >= 0 && survey->sums.items[i] < FLT_MAX / SUM_ROW);
+    }
+    return !in.failed && survey->group != 0;
+}
+
+enum accrete_status restore_finish(struct accrete *engine, const struct head *head,
+                                   struct accrete_error *error)
+{
+    engine->partition.edge_changes = head->totals[TOTAL_EDGE_CHANGES];
     for (uint32_t slot = 1; slot < engine->graph.nodes.count; slot++)
         if (graph_links(&engine->graph, slot)->degree != engine->spare.items[slot])
             return error_set(error, ACCRETE_CORRUPT, "the degree of node %s differs from a recount",
                              quote(names_text(&engine->names, slot)).text);
-    if (!engine->method.calls->rebuild(engine->method.state))
+    if (!read_survey(engine, head->survey) || !engine->method.calls->rebuild(engine->method.state))
         return error_set(error, ACCRETE_CORRUPT, "its communities do not fit its edges");
     for (enum table table = 0; table < TABLE_COUNT; table++) rows_drain_changed(engine, table);
     return ACCRETE_OK;

@@ -23,6 +23,7 @@ void head_write(const struct head *head, struct buffer *out)
         buffer_put_number(out, head->highest[table]);
         buffer_put_number(out, head->rows[table]);
     }
+    buffer_put_text(out, head->survey);
 }
 
 void head_read(struct cursor *in, struct head *head)
@@ -42,6 +43,7 @@ void head_read(struct cursor *in, struct head *head)
         head->rows[table] = cursor_number(in);
         in->failed |= head->highest[table] >= UINT32_MAX;
     }
+    head->survey = cursor_text(in);
 }
 
 struct slots *rows_slots(struct accrete *engine, enum table table)
@@ -83,7 +85,8 @@ static char *write_node(const struct accrete *engine, uint32_t slot, char *out)
     if (engine->settings.method == ACCRETE_PAPER)
         return varint_write(out, (uint64_t)engine->paper.pages.items[slot].sampled_us);
     out = varint_write(out, member->changes);
-    return varint_write(out, real_to_number(member->slack));
+    out = varint_write(out, real_to_number(member->slack));
+    return member->cell != CELL_NONE ? varint_write(out, member->cell) : out;
 }
 
 static char *write_edge(const struct accrete *engine, uint32_t slot, char *out)
@@ -134,6 +137,16 @@ static void write_run(const struct accrete *engine, enum table table, struct buf
     }
 }
 
+static void write_survey(const struct survey *survey, struct buffer *out)
+{
+    buffer_clear(out);
+    if (survey->group == 0) return;
+    buffer_put_number(out, survey->group);
+    buffer_put_number(out, survey->cells);
+    for (size_t place = 0; place < RIVAL_COUNT; place++) buffer_put_number(out, survey->rivals[place]);
+    for (size_t i = 0; i < survey->sums.count; i++) buffer_put_real(out, survey->sums.items[i]);
+}
+
 static enum accrete_status take(struct accrete *engine, void *context, struct accrete_error *error)
 {
     struct accrete_commit *commit = context;
@@ -149,11 +162,15 @@ static enum accrete_status take(struct accrete *engine, void *context, struct ac
                    [TOTAL_EXPIRED] = engine->expired,
                    [TOTAL_FIRST_TIME] = (uint64_t)engine->field.first_us,
                    [TOTAL_CLOCK] = (uint64_t)engine->field.clock_us,
-                   [TOTAL_EDGE_CHANGES] = engine->guarded.edge_changes,
+                   [TOTAL_EDGE_CHANGES] = engine->partition.edge_changes,
                    [TOTAL_SWEPT] = engine->guarded.swept,
                    [TOTAL_SETTLED_WEIGHT] = real_to_number(engine->guarded.settled_weight),
-                   [TOTAL_SAVINGS] = engine->guarded.savings},
+                   [TOTAL_SAVINGS] = engine->guarded.savings,
+                   [TOTAL_REVIEW_ROUNDS] = engine->guarded.review_rounds},
     };
+    write_survey(&engine->guarded.survey, &commit->survey);
+    commit->head.survey = buffer_text(&commit->survey);
+    engine->broken |= commit->survey.failed;
     change_log_take(&engine->story.log, &commit->changes);
     for (enum table table = 0; table < TABLE_COUNT && engine->stored; table++) {
         struct buffer *run = &commit->runs[table];
@@ -189,6 +206,7 @@ void accrete_commit_destroy(struct accrete_commit *commit)
 {
     if (commit == NULL) return;
     buffer_free(&commit->changes);
+    buffer_free(&commit->survey);
     for (size_t table = 0; table < TABLE_COUNT; table++) buffer_free(&commit->runs[table]);
     free(commit);
 }

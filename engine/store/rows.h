@@ -26,6 +26,7 @@ enum total {
     TOTAL_SWEPT,
     TOTAL_SETTLED_WEIGHT,
     TOTAL_SAVINGS,
+    TOTAL_REVIEW_ROUNDS,
     TOTAL_COUNT,
 };
 
@@ -33,12 +34,13 @@ struct head {
     struct accrete_settings settings;
     uint64_t totals[TOTAL_COUNT];
     uint64_t highest[TABLE_COUNT], rows[TABLE_COUNT];
+    struct accrete_text survey; /* Empty unless one is under way. Borrowed. */
 };
 
 struct accrete_commit {
     bool has_rows;
     struct head head;
-    struct buffer changes;
+    struct buffer changes, survey;
     struct buffer runs[TABLE_COUNT];
 };
 
@@ -60,6 +62,7 @@ enum accrete_status restore_row(struct accrete *engine, const struct head *head,
 void restore_fetch_edges(const struct accrete *engine, const struct accrete_text *rows, size_t count);
 enum accrete_status restore_table_end(struct accrete *engine, const struct head *head, enum table table,
                                       struct accrete_error *error);
-enum accrete_status restore_finish(struct accrete *engine, struct accrete_error *error);
+enum accrete_status restore_finish(struct accrete *engine, const struct head *head,
+                                   struct accrete_error *error);
 
 #endif

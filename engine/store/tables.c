@@ -100,7 +100,7 @@ enum accrete_status tables_load(struct disk *disk, struct slice *slice, uint64_t
         }
         TRY(restore_table_end(engine, head, table, error));
     }
-    return restore_finish(engine, error);
+    return restore_finish(engine, head, error);
 }
 
 static enum accrete_status fold_block(struct disk *disk, struct slice *slice, enum table table,

@@ -18,6 +18,7 @@ struct memory {
 
 /* Grow a block, or make one from NULL. Large blocks are page-aligned and grow without being copied. */
 void *memory_grow(struct memory *memory, void *block, size_t old_bytes, size_t new_bytes);
+void *memory_zeroed(struct memory *memory, size_t bytes);
 void memory_free(void *block, size_t bytes);
 void *memory_grow_list(struct memory *memory, void *items, size_t *capacity, size_t needed,
                        size_t item_bytes);

@@ -8,7 +8,7 @@
 #endif
 
 /* Chunks start small, so that a small graph stays small, and double. */
-enum { CHUNK_BITS_MIN = 9, CHUNK_BITS_MAX = 22 };
+enum { CHUNK_BITS_MIN = 9, CHUNK_BITS_MAX = 25 };
 
 static void **free_list(struct pool *pool, size_t bytes)
 {

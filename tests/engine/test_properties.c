@@ -66,6 +66,7 @@ static void check_shape(enum shape shape)
             struct plan plan = {.nodes = (crowded ? 5 : 24) + (int)random_below(&random, crowded ? 10 : 32)};
             plan.settings = settings_make(mix, plan.nodes, &random);
             plan.hub_degree = hub_degrees[random_below(&random, COUNT_OF(hub_degrees))];
+            plan.region_ends = 5 * plan.hub_degree;
             const struct recipe recipe = {
                 .shape = shape,
                 .weights = (enum weights)((run + shape + seed) % WEIGHTS_COUNT),
@@ -148,6 +149,7 @@ static void the_hub_degree_changes_no_output(void **state)
         for (unsigned mix = 0; mix < MIX_COUNT; mix++) {
             struct plan plan = {
                 .settings = settings_make(mix, NODES, &random), .nodes = NODES, .no_model = true};
+            plan.settings.method = ACCRETE_PAPER;
             const struct recipe recipe = {
                 .shape = (enum shape)((mix + mix / SHAPE_COUNT + seed) % SHAPE_COUNT),
                 .weights = (enum weights)(mix % WEIGHTS_COUNT),

@@ -69,7 +69,8 @@ static void check_mixes(int nodes, size_t length, struct schedule schedule)
         uint64_t random = seed;
         if (seed != first) printf("TEST_SEED=%" PRIu64 "\n", seed);
         for (unsigned mix = 0; mix < MIX_COUNT; mix++) {
-            const struct plan plan = {.settings = settings_make(mix, nodes, &random), .nodes = nodes};
+            struct plan plan = {.settings = settings_make(mix, nodes, &random), .nodes = nodes};
+            plan.region_ends = random_below(&random, 2) == 0 ? 0 : (uint32_t)nodes / 3;
             const struct recipe recipe = {
                 .shape = (enum shape)((mix + mix / SHAPE_COUNT + seed) % SHAPE_COUNT),
                 .weights = (enum weights)((mix + seed) % WEIGHTS_COUNT),
@@ -100,7 +101,7 @@ static void commit_sizes_change_no_output(void **state)
     check_mixes(60, 1000, (struct schedule){.longest_commit = 300, .reopen_odds = UINT64_MAX});
 }
 
-/* Long enough that folding takes several steps, and that restarts fall inside large regroups. */
+/* Long enough that folding takes several steps, and that restarts fall inside surveys. */
 static void restarts_in_a_long_stream_change_no_output(void **state)
 {
     (void)state;
@@ -110,8 +111,10 @@ static void restarts_in_a_long_stream_change_no_output(void **state)
         uint64_t random = seed;
         for (enum shape shape = SHAPE_GROUPS; shape < SHAPE_COUNT; shape += 2) {
             const unsigned mix = shape == SHAPE_HUBS ? 0 : MIX_WINDOW | MIX_SUM | MIX_DIRECTED;
-            const struct plan plan = {
-                .settings = settings_make(mix, NODES, &random), .nodes = NODES, .no_model = true};
+            const struct plan plan = {.settings = settings_make(mix, NODES, &random),
+                                      .nodes = NODES,
+                                      .region_ends = 5000,
+                                      .no_model = true};
             const struct recipe recipe = {
                 .shape = shape, .weights = WEIGHTS_WHOLE, .nodes = NODES, .length = 60000};
             check_schedule(plan, recipe, (struct schedule){2000, 6, UPKEEP_PARTIAL}, &random);

@@ -64,7 +64,7 @@ struct accrete *engine_of(unsigned bits)
     struct accrete *engine = NULL;
     struct accrete_error error;
     REQUIRE_OK(accrete_create(&settings, &engine, &error), error);
-    if (bits & 32U) engine_set_hub_degree(engine, 4);
+    if (bits & 32U) engine_set_limits(engine, 4, 16);
     return engine;
 }
 

@@ -26,7 +26,7 @@ char *take_line(struct accrete_text *input);
 /* One of the values that input_options.time_unit_ns can have. */
 int64_t time_unit_of(unsigned bits);
 
-/* An engine whose method, direction, repeats, weighting, window and hubs go by six bits. */
+/* An engine whose method, direction, repeats, weighting, window and limits go by six bits. */
 struct accrete *engine_of(unsigned bits);
 
 struct path {

@@ -1,7 +1,7 @@
 /* Driving an engine for the tests. */
 #include "rig.h"
 
-#include "hubs.h"
+#include "small_limits.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -58,7 +58,7 @@ struct rig *rig_create(struct plan plan)
     } else {
         assert_ok(accrete_create(&plan.settings, &rig->engine, &rig->error), &rig->error);
     }
-    if (plan.hub_degree != 0) treat_as_hubs_above(rig->engine, plan.hub_degree);
+    lower_limits(rig->engine, plan.hub_degree, plan.region_ends);
     return rig;
 }
 
@@ -189,6 +189,7 @@ void rig_reopen(struct rig *rig)
     rig_close_store(rig);
     assert_ok(accrete_store_open(rig->directory, ACCRETE_WRITE, &rig->store, &rig->error), &rig->error);
     assert_ok(accrete_store_load(rig->store, &rig->plan.settings, &rig->engine, &rig->error), &rig->error);
+    lower_limits(rig->engine, 0, rig->plan.region_ends);
 }
 
 void rig_fold(struct rig *rig)

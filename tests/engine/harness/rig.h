@@ -12,9 +12,10 @@
 
 struct plan {
     struct accrete_settings settings;
-    int nodes;           /* Steps name nodes below this. */
-    uint32_t hub_degree; /* 0 for the engine's own. It lasts until the first reopening. */
-    bool no_model;       /* For graphs too large for a matrix. */
+    int nodes;            /* Steps name nodes below this. */
+    uint32_t hub_degree;  /* 0 for the engine's own. It lasts until the first reopening. */
+    uint32_t region_ends; /* Communities with more edge ends are surveyed. 0 for the engine's own. */
+    bool no_model;        /* For graphs too large for a matrix. */
     bool stored;
 };
 

@@ -1,0 +1,50 @@
+/* Regroups a group that is too large for one event, a region at a time over the events that follow.
+ *
+ * A region is grown breadth first from the members that are still pending, and regrouped with the rest held
+ * still. That finds the small gains. For the large ones, the clusters that stay are sorted into a few cells,
+ * and the links between cells are added up. The last step regroups the cells, which may cut the group in two
+ * or merge it with a rival: another group of such a size.
+ *
+ * The graph goes on changing meanwhile, so the sums are estimates. They are stored, as is each member's cell,
+ * and so a restart changes nothing. One survey runs at a time.
+ */
+#ifndef ACCRETE_COMMUNITY_SURVEY_H
+#define ACCRETE_COMMUNITY_SURVEY_H
+
+#include "community/regroup.h"
+
+enum {
+    CELL_NONE, /* The node is no part of the survey. */
+    CELL_PENDING,
+    CELL_REST, /* For clusters that touch no other cell. */
+    CELL_COUNT = 48,
+    RIVAL_COUNT = 16,
+    /* A cell's row of sums: its links to each cell, its links to each rival, and its volume. */
+    SUM_VOLUME = CELL_COUNT + RIVAL_COUNT,
+    SUM_ROW,
+};
+
+struct survey {
+    struct regroup *regroup;
+    uint64_t region_ends; /* The edge ends in a region. */
+
+    uint32_t group; /* 0 if no survey is under way, and then `sums` is empty. */
+    uint32_t cells; /* The next one to be used. */
+    uint32_t rivals[RIVAL_COUNT];
+    real_list sums;
+
+    index_list roster; /* The members at the start, in order of slot. */
+    size_t next;       /* Those before it are not pending. */
+    byte_list cell_of; /* By vertex of the region's last level. */
+};
+
+void survey_free(struct survey *survey);
+void survey_begin(struct survey *survey, uint32_t group);
+
+/* Do the next step, which leaves a plan in `regroup`. */
+void survey_step(struct survey *survey);
+
+/* Rebuild the roster from the members' cells. False if those do not fit the survey. */
+bool survey_rebuild(struct survey *survey);
+
+#endif
