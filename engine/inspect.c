@@ -10,6 +10,7 @@ struct accrete_stats accrete_stats(const struct accrete *engine)
         .nodes = slots_in_use(&engine->graph.node_slots),
         .edges = slots_in_use(&engine->graph.edge_slots),
         .communities = slots_in_use(&engine->partition.group_slots),
+        .moves = engine->story.moves,
         .self_loops = engine->self_loops,
         .absent_removals = engine->absent_removals,
         .expired = engine->expired,
@@ -22,20 +23,15 @@ double accrete_modularity(const struct accrete *engine)
     const struct graph *graph = &engine->graph;
     const struct partition *partition = &engine->partition;
     if (graph->total_weight == 0) return 0;
-    weight_sum inside = 0;
-    for (uint32_t edge = 1; edge < graph->edges.count; edge++) {
-        const struct edge ends = graph->edges.items[edge];
-        if (ends.low != 0 &&
-            partition_group_of(partition, ends.low) == partition_group_of(partition, ends.high))
-            inside += graph_weight(graph, edge);
-    }
     const double total = weight_real(graph->total_weight);
-    double modularity = weight_real(inside) / total;
+    weight_sum inside = 0;
+    double expected = 0;
     for (size_t group = 1; group < partition->groups.count; group++) {
         const double share = weight_real(partition->groups.items[group].volume) / (2 * total);
-        modularity -= share * share;
+        inside += partition->groups.items[group].inside_weight;
+        expected += share * share;
     }
-    return modularity;
+    return weight_real(inside) / total - expected;
 }
 
 static uint32_t find(const struct accrete *engine, struct accrete_text id)

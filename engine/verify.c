@@ -86,13 +86,23 @@ static const char *check_group(struct accrete *engine, uint32_t slot, uint32_t *
     if (group->members.count == 0) return "it is empty";
     if (group->id == 0 || group->id > engine->story.ids) return "its id was never issued";
     weight_sum volume = 0;
+    weight_sum inside_weight = 0;
     uint64_t edge_ends = 0;
+    uint64_t inside_ends = 0;
     for (size_t i = 0; i < group->members.count; i++) {
         const uint32_t node = group->members.items[i];
         volume += engine->graph.nodes.items[node].strength;
-        edge_ends += graph_links(&engine->graph, node)->degree;
+        const struct adjacency *links = graph_links(&engine->graph, node);
+        edge_ends += links->degree;
+        for (uint32_t at = 0; at < links->degree; at++) {
+            if (partition_group_of(partition, links->neighbours[at]) != slot) continue;
+            inside_ends++;
+            inside_weight += graph_weight(&engine->graph, adjacency_edges(links)[at]);
+        }
     }
-    if (volume != group->volume || edge_ends != group->edge_ends) return "its totals differ from a recount";
+    if (volume != group->volume || edge_ends != group->edge_ends ||
+        inside_weight != 2 * group->inside_weight || inside_ends != 2 * group->inside_edges)
+        return "its totals differ from a recount";
     return is_connected(engine, slot, seen) ? NULL : "it is not connected";
 }
 

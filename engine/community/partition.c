@@ -122,10 +122,61 @@ void partition_list_members(const struct partition *partition, uint32_t group, i
     sort_indexes(partition->memory, out->items + first, members->count, spare);
 }
 
+static void add_inside(struct partition *partition, uint32_t slot, weight_sum weight, int64_t edges)
+{
+    if (slot == 0) return;
+    partition->groups.items[slot].inside_weight += weight;
+    partition->groups.items[slot].inside_edges += (uint64_t)edges;
+}
+
+static void add_links_within(struct partition *partition, uint32_t node, uint32_t slot, int sign)
+{
+    const struct graph *graph = partition->graph;
+    const struct adjacency links = *graph_links(graph, node);
+    const bool weighted = graph->weights.count > 0;
+    weight_sum weight = 0;
+    int64_t edges = 0;
+    for (uint32_t i = 0; i < links.degree && slot != 0; i++) {
+        const bool within = partition_group_of(partition, links.neighbours[i]) == slot;
+        edges += within;
+        if (weighted && within) weight += graph_weight(graph, adjacency_edges(&links)[i]);
+    }
+    add_inside(partition, slot, sign * (weighted ? weight : edges * ACCRETE_MILLION), sign * edges);
+}
+
+/* An event changes its edges before it moves any node. So the moved nodes are put back, and moved again one
+ * at a time; meanwhile the log holds where they are going. */
+void partition_count_inside(struct partition *partition)
+{
+    uint32_t *seats = partition->seats.items;
+    for (size_t i = 0; i < partition->log.count; i++) {
+        struct departure *departure = &partition->log.items[i];
+        const uint32_t to = seats[departure->node];
+        seats[departure->node] = departure->from;
+        departure->from = to;
+    }
+    for (size_t i = 0; i < partition->log.count; i++) {
+        struct departure *departure = &partition->log.items[i];
+        const uint32_t to = departure->from;
+        departure->from = seats[departure->node];
+        if (departure->from == to) continue;
+        add_links_within(partition, departure->node, departure->from, -1);
+        add_links_within(partition, departure->node, to, 1);
+        seats[departure->node] = to;
+    }
+}
+
 void partition_edge_changed(struct partition *partition, struct edge ends, int64_t weight_change, int links)
 {
-    add_to_group(partition, partition_group_of(partition, ends.low), weight_change, links);
-    add_to_group(partition, partition_group_of(partition, ends.high), weight_change, links);
+    const uint32_t low = partition_group_of(partition, ends.low);
+    const uint32_t high = partition_group_of(partition, ends.high);
+    if (low == high) {
+        add_to_group(partition, low, 2 * (weight_sum)weight_change, 2 * (int64_t)links);
+        add_inside(partition, low, weight_change, links);
+    } else {
+        add_to_group(partition, low, weight_change, links);
+        add_to_group(partition, high, weight_change, links);
+    }
     partition->edge_changes++;
     if (links >= 0) return;
     partition_cut(partition, ends.low, ends.high);

@@ -24,15 +24,19 @@ struct member {
 };
 
 struct group {
-    weight_sum volume;  /* The strengths of its members. */
+    weight_sum volume; /* The strengths of its members. */
+    weight_sum
+        inside_weight;  /* Of the edges between them. Like the count, it follows moves when the event ends. */
     uint64_t edge_ends; /* Their degrees. */
-    uint64_t id;        /* 0 until the end of the event that made it. */
-    index_list members;
-    double drift;          /* See guarded.h. */
-    uint64_t regrouped_at; /* The count of edge changes at its last regroup. */
-    uint32_t root;         /* Of its tree, or 0 if that has left. */
-    uint32_t mark;         /* Working space; 0 between uses. */
+    uint64_t inside_edges;
+    double drift;  /* See guarded.h. */
+    uint32_t root; /* Of its tree, or 0 if that has left. */
     bool due;
+    bool barred; /* It is one node with too many neighbours, which none may join. */
+    index_list members;
+    uint64_t id;           /* 0 until the end of the event that made it. */
+    uint64_t regrouped_at; /* The count of edge changes at its last regroup. */
+    uint32_t mark;         /* Working space; 0 between uses. */
 };
 
 struct departure {
@@ -78,6 +82,9 @@ void partition_mark_drawn(struct partition *partition, uint32_t node);
 
 /* Account for a change that the graph has just made. `links` is +1, −1, or 0 for a new weight. */
 void partition_edge_changed(struct partition *partition, struct edge ends, int64_t weight_change, int links);
+
+/* Bring the groups' inside edges up to date with the moves in the log. */
+void partition_count_inside(struct partition *partition);
 
 static inline uint32_t partition_group_of(const struct partition *partition, uint32_t node)
 {

@@ -69,6 +69,7 @@ static void tell_moves(struct story *story, uint64_t event)
         } while (at < count && !journeys[at].drawn && journeys[at].from == first.from &&
                  journeys[at].to == first.to && change.node_count < ACCRETE_LIST_MAX &&
                  bytes < RECORD_ID_BYTES_MAX);
+        if (first.from != 0 && first.to != 0) story->moves += change.node_count;
         if (first.drawn) explain(story, first.node, &change);
         tell(story, event, &change);
     }
@@ -109,6 +110,7 @@ void story_end_event(struct story *story, uint64_t event)
 {
     if (story->partition->log.count + story->partition->opened.count == 0) return;
     const uint64_t seq = story->seq;
+    partition_count_inside(story->partition);
     identity_settle(story);
     tell_births(story, event);
     tell_moves(story, event);

@@ -49,6 +49,7 @@ struct story {
     const struct field *field;
     struct method method;
     uint64_t ids, seq; /* The last of each that was given out. */
+    uint64_t moves;    /* From one community to another, so far. */
     struct change_log log;
 
     LIST(struct journey) journeys;

@@ -54,14 +54,19 @@ struct accrete_text {
 /* ---- Settings ---- */
 
 enum accrete_method { ACCRETE_GUARDED, ACCRETE_PAPER };
+enum accrete_objective { ACCRETE_MODULARITY, ACCRETE_CPM };
 enum accrete_repeats { ACCRETE_KEEP, ACCRETE_SUM };
 
 struct accrete_settings {
     enum accrete_method method;
     double alpha;          /* 0 to 1: the weight of structure in G. Growth weighs 1 − alpha. */
     int64_t time_scale_us; /* The unit of a node's age in G. */
-    double resolution;     /* Of modularity; above 1 gives smaller communities. */
-    int64_t window_us;     /* An edge expires this long after its last time; 0 for never. */
+    enum accrete_objective objective;
+    /* Higher gives smaller communities. 0 is the default: 1 for modularity, and for CPM 0.2 with events that
+     * have any weight but 1 refused, since the result would depend on their unit. */
+    double resolution;
+    uint32_t max_degree; /* A node with more neighbours is kept in a community of its own; 0 for no limit. */
+    int64_t window_us;   /* An edge expires this long after its last time; 0 for never. */
     enum accrete_repeats repeats;
     bool directed;   /* Keep a→b and b→a apart; the pair weighs their sum. */
     bool unweighted; /* Every linked pair weighs 1 in the communities, whatever its events said. */
@@ -161,6 +166,7 @@ struct accrete_stats {
     uint64_t nodes;
     uint64_t edges; /* Linked pairs. */
     uint64_t communities;
+    uint64_t moves; /* Times that a node has gone from one community to another. */
     uint64_t self_loops, absent_removals, expired;
     int64_t clock_us; /* Or ACCRETE_NO_TIME. */
 };
@@ -186,7 +192,7 @@ struct accrete_edge {
 };
 
 struct accrete_stats accrete_stats(const struct accrete *engine); /* O(1). */
-double accrete_modularity(const struct accrete *engine);          /* At resolution 1. O(edges). */
+double accrete_modularity(const struct accrete *engine);          /* At resolution 1. O(communities). */
 
 /* False if there is no such node. The id in *node is valid until the next accrete_apply. */
 bool accrete_find_node(const struct accrete *engine, struct accrete_text id, struct accrete_node *node);

@@ -11,6 +11,7 @@ void restore_begin(struct accrete *engine, const struct head *head)
     const uint64_t *totals = head->totals;
     engine->events = totals[TOTAL_EVENTS];
     engine->story.seq = totals[TOTAL_SEQ];
+    engine->story.moves = totals[TOTAL_MOVES];
     engine->story.ids = totals[TOTAL_IDS];
     engine->graph.arrivals = totals[TOTAL_ARRIVALS];
     engine->self_loops = totals[TOTAL_SELF_LOOPS];

@@ -18,6 +18,8 @@ void head_write(const struct head *head, struct buffer *out)
     buffer_put_number(out, settings->repeats);
     buffer_put_number(out, settings->directed);
     buffer_put_number(out, settings->unweighted);
+    buffer_put_number(out, settings->objective);
+    buffer_put_number(out, settings->max_degree);
     for (size_t total = 0; total < TOTAL_COUNT; total++) buffer_put_number(out, head->totals[total]);
     for (size_t table = 0; table < TABLE_COUNT; table++) {
         buffer_put_number(out, head->highest[table]);
@@ -37,6 +39,8 @@ void head_read(struct cursor *in, struct head *head)
     settings->repeats = (enum accrete_repeats)cursor_number(in);
     settings->directed = cursor_number(in) != 0;
     settings->unweighted = cursor_number(in) != 0;
+    settings->objective = (enum accrete_objective)cursor_number(in);
+    settings->max_degree = (uint32_t)cursor_number(in);
     for (size_t total = 0; total < TOTAL_COUNT; total++) head->totals[total] = cursor_number(in);
     for (size_t table = 0; table < TABLE_COUNT; table++) {
         head->highest[table] = cursor_number(in);
@@ -155,6 +159,7 @@ static enum accrete_status take(struct accrete *engine, void *context, struct ac
         .settings = engine->settings,
         .totals = {[TOTAL_EVENTS] = engine->events,
                    [TOTAL_SEQ] = engine->story.seq,
+                   [TOTAL_MOVES] = engine->story.moves,
                    [TOTAL_IDS] = engine->story.ids,
                    [TOTAL_ARRIVALS] = engine->graph.arrivals,
                    [TOTAL_SELF_LOOPS] = engine->self_loops,
