@@ -5,7 +5,8 @@
 #include <utf8proc.h>
 
 static const int64_t HOUR_US = 3600 * ACCRETE_MILLION;
-static const double RESOLUTION_MAX = 1e6;
+static const double RESOLUTION_MAX = 1e12;
+static const double CPM_RESOLUTION = 0.2;
 
 static enum accrete_status check_id(const char *field, struct accrete_text id, struct accrete_error *error)
 {
@@ -55,7 +56,13 @@ enum accrete_status accrete_event_check(const struct accrete_event *event, struc
 
 struct accrete_settings accrete_default_settings(void)
 {
-    return (struct accrete_settings){.alpha = 0.9, .time_scale_us = HOUR_US, .resolution = 1};
+    return (struct accrete_settings){.alpha = 0.9, .time_scale_us = HOUR_US};
+}
+
+double accrete_resolution(const struct accrete_settings *settings)
+{
+    if (settings->resolution != 0) return settings->resolution;
+    return settings->objective == ACCRETE_CPM ? CPM_RESOLUTION : 1;
 }
 
 enum accrete_status settings_check(const struct accrete_settings *settings, struct accrete_error *error)
@@ -64,8 +71,13 @@ enum accrete_status settings_check(const struct accrete_settings *settings, stru
     if (settings->method > ACCRETE_PAPER) fault = "--method is unknown";
     if (settings->repeats > ACCRETE_SUM) fault = "--repeats must be keep or sum";
     if (!(settings->alpha >= 0 && settings->alpha <= 1)) fault = "--alpha must be between 0 and 1";
-    if (!(settings->resolution > 0 && settings->resolution <= RESOLUTION_MAX))
-        fault = "--resolution must be above 0 and at most 1000000";
+    if (!(settings->resolution >= 0 && settings->resolution <= RESOLUTION_MAX))
+        fault = "--resolution must be above 0 and at most 10^12";
+    if (settings->objective > ACCRETE_CPM) fault = "--objective must be modularity or cpm";
+    if (settings->max_degree < 0) fault = "--max-degree must be positive";
+    if (settings->method == ACCRETE_PAPER &&
+        (settings->objective != ACCRETE_MODULARITY || settings->max_degree != 0))
+        fault = "--method paper follows attraction alone, and so takes neither --objective nor --max-degree";
     if (settings->time_scale_us <= 0 || settings->time_scale_us >= ACCRETE_TIME_LIMIT_US)
         fault = "--time-scale must be positive and under 10^11 seconds";
     if (settings->window_us < 0 || settings->window_us >= ACCRETE_TIME_LIMIT_US)
@@ -95,7 +107,11 @@ enum accrete_status settings_compare(const struct accrete_settings *stored,
     TRY(compare_switch("--method paper", stored->method == ACCRETE_PAPER, given->method == ACCRETE_PAPER,
                        error));
     TRY(compare_number("--alpha", "", stored->alpha, given->alpha, error));
-    TRY(compare_number("--resolution", "", stored->resolution, given->resolution, error));
+    TRY(compare_switch("--objective cpm", stored->objective == ACCRETE_CPM, given->objective == ACCRETE_CPM,
+                       error));
+    TRY(compare_number("--resolution", "", accrete_resolution(stored), accrete_resolution(given), error));
+    TRY(compare_switch("--max-degree", stored->max_degree > 0, given->max_degree > 0, error));
+    TRY(compare_number("--max-degree", "", (double)stored->max_degree, (double)given->max_degree, error));
     TRY(compare_number("--time-scale", "s", (double)stored->time_scale_us / second,
                        (double)given->time_scale_us / second, error));
     TRY(compare_switch("--window", stored->window_us > 0, given->window_us > 0, error));

@@ -31,7 +31,7 @@ static enum accrete_status assemble(struct accrete *engine, void *context, struc
     engine->method =
         settings->method == ACCRETE_PAPER
             ? paper_init(&engine->paper, &engine->partition, &engine->field)
-            : guarded_init(&engine->guarded, &engine->partition, &engine->field, settings->resolution);
+            : guarded_init(&engine->guarded, &engine->partition, &engine->field, objective_of(settings));
     engine->story = (struct story){.partition = &engine->partition,
                                    .names = &engine->names,
                                    .field = &engine->field,

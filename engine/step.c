@@ -201,6 +201,13 @@ static enum accrete_status admit_edge(const struct accrete *engine, const struct
             "the edge is too late: its time %.16g is outside the window of %.16g s at clock %.16g",
             (double)event->time_us / ACCRETE_MILLION, (double)window_us / ACCRETE_MILLION,
             (double)clock_us / ACCRETE_MILLION);
+    const struct accrete_settings *settings = &engine->settings;
+    if (settings->objective == ACCRETE_CPM && settings->resolution == 0 && !settings->unweighted &&
+        event->weight != ACCRETE_MILLION)
+        return error_set(
+            error, ACCRETE_NO_UNIT,
+            "the edge weighs %.16g, and under --objective cpm the unit of the weights changes the result",
+            (double)event->weight / ACCRETE_MILLION);
     const uint32_t edge = sums_repeats(engine) ? graph_find_edge(&engine->graph, src, dst) : 0;
     if (edge != 0 && graph_weight(&engine->graph, edge) + event->weight > ACCRETE_WEIGHT_SUM_MAX &&
         lasting_weight(engine, edge, event->time_us) + event->weight > ACCRETE_WEIGHT_SUM_MAX)

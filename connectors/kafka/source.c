@@ -193,12 +193,13 @@ static enum accrete_status refused(void *context, const struct batch *batch, siz
                                   .offset = (int64_t)origin.place,
                                   .index = index_of(origin),
                                   .cause = text_of(cause)};
-    if (status == ACCRETE_NO_CLOCK)
-        return error_set(error, status,
-                         "topic %s, partition %d, offset %" PRId64 ": %s. Give the events a time, name its "
-                         "field with --columns, use --time-from record, or leave out --window",
+    if (status == ACCRETE_NO_CLOCK || status == ACCRETE_NO_UNIT)
+        return error_set(error, status, "topic %s, partition %d, offset %" PRId64 ": %s. %s",
                          quote(text_of(source->options->input_topic)).text, reject.partition, reject.offset,
-                         cause);
+                         cause,
+                         status == ACCRETE_NO_UNIT ? "Pass --unweighted, or a --resolution in that unit"
+                                                   : "Give the events a time, name its field with --columns, "
+                                                     "use --time-from record, or leave out --window");
     if (batch->faults[index].cause) {
         reject.payload = batch->faults[index].payload;
     } else {

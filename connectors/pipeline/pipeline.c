@@ -97,8 +97,8 @@ static enum accrete_status apply_events(struct driver *driver, const struct batc
         const enum accrete_status status =
             accrete_apply_some(driver->pipeline->engine, batch->events + first, end - first,
                                WAITING_BYTES_MAX, &applied, &cause);
-        const bool refused =
-            status == ACCRETE_BAD_INPUT || status == ACCRETE_TOO_LATE || status == ACCRETE_NO_CLOCK;
+        const bool refused = status == ACCRETE_BAD_INPUT || status == ACCRETE_TOO_LATE ||
+                             status == ACCRETE_NO_CLOCK || status == ACCRETE_NO_UNIT;
         if (status != ACCRETE_OK && !refused) {
             driver->uncommitted = false; /* The engine stopped half-way through an event. */
             return error_set(error, status, "%s", cause.message);

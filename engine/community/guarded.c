@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-/* A cluster's move must gain this share of its strength, and this much of one of its group's mean edges, so
- * that only the links decide it and not which community happens to be smaller. In a graph of under
- * EDGE_MARGIN_EDGES even part of an edge matters, and less is asked. */
+/* A cluster's move must gain this share of its mass, and under modularity this much of one of its group's
+ * mean edges, so that only the links decide it and not which community happens to be smaller. In a graph of
+ * under EDGE_MARGIN_EDGES even part of an edge matters, and less is asked. */
 static const double GROUP_MARGIN = 0.002;
 static const double EDGE_MARGIN = 0.8;
 static const double EDGE_MARGIN_EDGES = 5000;
@@ -72,35 +72,55 @@ static void add_drift(struct guarded *guarded, uint32_t slot, double weight, dou
     if (has_drifted(group)) make_due(guarded, slot);
 }
 
+/* The slack that a member uses up when it gains a link of this weight within its group, and this mass. */
+static double cost_of_link(const struct guarded *guarded, double weight, double mass, double group_mass)
+{
+    return objective_penalty(guarded->moves.objective, guarded->partition->graph) * mass * group_mass -
+           weight;
+}
+
 /* Give a community to the ends of a new edge that have none. */
 static void place(struct guarded *guarded, struct edge ends)
 {
     struct partition *partition = guarded->partition;
-    const uint32_t low = partition_group_of(partition, ends.low);
-    const uint32_t high = partition_group_of(partition, ends.high);
+    const struct objective objective = guarded->moves.objective;
+    const bool low_is_new = partition_group_of(partition, ends.low) == 0;
+    const uint32_t newcomer = low_is_new ? ends.low : ends.high;
+    const uint32_t holder = low_is_new ? ends.high : ends.low;
+    const uint32_t held = partition_group_of(partition, holder);
+    const bool joins = held != 0 && !partition->groups.items[held].barred;
+    const uint32_t slot = joins ? held : partition_open_group(partition);
+    partition_move(partition, newcomer, slot);
+    if (held == 0) partition_move(partition, holder, slot);
 
-    const uint32_t slot = low == high ? partition_open_group(partition) : low + high;
-    const uint32_t newcomer = low == 0 ? ends.low : ends.high;
-    const double weight = weight_real(partition->graph->nodes.items[newcomer].strength);
-    if (low == 0) partition_move(partition, ends.low, slot);
-    if (high == 0) partition_move(partition, ends.high, slot);
-    const double others = weight_real(partition->groups.items[slot].volume) - weight;
-    const double adverse = weight * (moves_penalty(&guarded->moves) * others - 1);
-    moves_charge(&guarded->moves, ends.low, adverse);
-    moves_charge(&guarded->moves, ends.high, adverse);
-    if (low == high) return;
+    const struct node *node = &partition->graph->nodes.items[newcomer];
+    const double weight = weight_real(node->strength);
+    const double others = objective_others(objective, &partition->groups.items[slot], node);
+    const double adverse = cost_of_link(guarded, weight, objective_node_mass(objective, node), others);
+    moves_charge(&guarded->moves, newcomer, adverse);
+    moves_charge(&guarded->moves, holder, adverse);
+    if (!joins) return;
     partition_mark_drawn(partition, newcomer);
     add_drift(guarded, slot, weight, DRIFT_OF_ARRIVAL);
 }
 
+/* Have a node examined if its degree has just crossed the limit, either way. */
+static void watch_degree(struct guarded *guarded, uint32_t node, int links)
+{
+    const uint64_t degree = graph_links(guarded->partition->graph, node)->degree;
+    if (degree - (links > 0) == guarded->moves.objective.max_degree) moves_enqueue(&guarded->moves, node);
+}
+
 static void edge_changed(void *state, struct edge ends, int64_t weight_change, int links)
 {
-    (void)links;
     struct guarded *guarded = state;
     const struct partition *partition = guarded->partition;
+    const struct objective objective = guarded->moves.objective;
     const uint32_t low = partition_group_of(partition, ends.low);
     const uint32_t high = partition_group_of(partition, ends.high);
     guarded->savings += SAVING;
+    watch_degree(guarded, ends.low, links);
+    watch_degree(guarded, ends.high, links);
     if (low == 0 || high == 0) {
         place(guarded, ends);
         return;
@@ -109,10 +129,9 @@ static void edge_changed(void *state, struct edge ends, int64_t weight_change, i
     const double weight = fabs((double)weight_change);
     const bool favours = (low == high) == (weight_change > 0);
     double adverse = favours ? 0 : weight;
-    if (favours && low == high) {
-        adverse =
-            weight * (moves_penalty(&guarded->moves) * weight_real(partition->groups.items[low].volume) - 1);
-    }
+    if (favours && low == high)
+        adverse = cost_of_link(guarded, weight, objective.is_cpm ? 0 : weight,
+                               weight_real(partition->groups.items[low].volume));
     moves_charge(&guarded->moves, ends.low, adverse);
     moves_charge(&guarded->moves, ends.high, adverse);
     const double changes = favours ? DRIFT_OF_FAVOUR : 1;
@@ -156,14 +175,17 @@ static void settle_nodes(struct guarded *guarded)
 static void begin_pass(struct guarded *guarded, uint32_t slot, uint64_t edge_ends)
 {
     struct partition *partition = guarded->partition;
+    const struct objective objective = guarded->moves.objective;
     partition->groups.items[slot].regrouped_at = partition->edge_changes;
     changed_add(partition->memory, &partition->group_slots.changed, slot);
     guarded->spent += edge_ends;
-    guarded->regroup.leiden.penalty = moves_penalty(&guarded->moves);
+    guarded->regroup.leiden.penalty = objective_penalty(objective, partition->graph);
     const struct group *group = &partition->groups.items[slot];
     const double mean_edge = group->edge_ends > 0 ? weight_real(group->volume) / (double)group->edge_ends : 0;
     const double size = clamp((double)slots_in_use(&partition->graph->edge_slots) / EDGE_MARGIN_EDGES, 0, 1);
-    guarded->regroup.leiden.margin = (struct margin){GROUP_MARGIN, EDGE_MARGIN * size * size * mean_edge};
+    guarded->regroup.leiden.margin =
+        (struct margin){GROUP_MARGIN * objective_unit(objective),
+                        objective.is_cpm ? 0 : EDGE_MARGIN * size * size * mean_edge};
     guarded->regroup.leiden.turn = adjacency_hash((uint32_t)partition->edge_changes);
 }
 
@@ -179,7 +201,7 @@ static void regroup(struct guarded *guarded, uint32_t slot)
     struct survey *survey = &guarded->survey;
     struct group *group = &guarded->partition->groups.items[slot];
     group->due = false;
-    if (group->members.count == 0 || slot == survey->group) return;
+    if (group->members.count == 0 || group->barred || slot == survey->group) return;
     const bool large = group->edge_ends > survey->region_ends;
     const uint64_t edge_ends = large ? survey->region_ends : group->edge_ends;
     if (guarded->spent + edge_ends > survey->region_ends || (large && survey->group != 0)) return;
@@ -276,7 +298,7 @@ static void settle(void *state)
     if (guarded->survey.group != 0) go_on_surveying(guarded);
     if (guarded->review_rounds == 0) sweep(guarded);
     regroup_due(guarded);
-    watch_for_collapse(guarded);
+    if (!guarded->moves.objective.is_cpm) watch_for_collapse(guarded);
     review(guarded);
 }
 
@@ -291,27 +313,43 @@ static double growth(const void *state, uint32_t node)
     return attraction_growth(guarded->moves.field, &guarded->partition->graph->nodes.items[node]);
 }
 
+static bool is_crowded(const struct guarded *guarded, uint32_t node)
+{
+    return graph_links(guarded->partition->graph, node)->degree > guarded->moves.objective.max_degree;
+}
+
 static bool rebuild(void *state)
 {
     struct guarded *guarded = state;
+    const struct partition *partition = guarded->partition;
+    for (uint32_t node = 1; node < partition->seats.count; node++) {
+        if (!is_crowded(guarded, node)) continue;
+        struct group *group = &partition->groups.items[partition_group_of(partition, node)];
+        group->barred = true;
+        if (group->members.count > 1) return false;
+    }
     return survey_rebuild(&guarded->survey) && tree_rebuild(&guarded->trees);
 }
 
 static const char *check(void *state, uint32_t node)
 {
-    return tree_holds(&((struct guarded *)state)->trees, node) ? NULL
-                                                               : "its community's spanning tree is broken";
+    const struct guarded *guarded = state;
+    const struct group *group =
+        &guarded->partition->groups.items[partition_group_of(guarded->partition, node)];
+    if (group->barred != is_crowded(guarded, node) || (group->barred && group->members.count > 1))
+        return "it must be kept alone just if it has more neighbours than --max-degree";
+    return tree_holds(&guarded->trees, node) ? NULL : "its community's spanning tree is broken";
 }
 
 struct method guarded_init(struct guarded *guarded, struct partition *partition, const struct field *field,
-                           double resolution)
+                           struct objective objective)
 {
     static const struct method_calls calls = {edge_changed, NULL, settle, explain, growth, rebuild, check};
     *guarded = (struct guarded){
         .partition = partition,
-        .moves = {.partition = partition, .field = field, .resolution = resolution},
+        .moves = {.partition = partition, .field = field, .objective = objective},
         .trees = {.partition = partition},
-        .regroup = {.partition = partition, .leiden = {.memory = partition->memory}},
+        .regroup = {.partition = partition, .objective = objective, .leiden = {.memory = partition->memory}},
         .survey = {.regroup = &guarded->regroup, .region_ends = REGION_ENDS},
     };
     return (struct method){&calls, guarded};

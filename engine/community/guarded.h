@@ -35,7 +35,7 @@ struct guarded {
 };
 
 struct method guarded_init(struct guarded *guarded, struct partition *partition, const struct field *field,
-                           double resolution);
+                           struct objective objective);
 void guarded_free(struct guarded *guarded);
 
 #endif

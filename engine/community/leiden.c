@@ -14,7 +14,7 @@ static void level_free(struct level *level)
     list_free(level->starts);
     list_free(level->targets);
     list_free(level->weights);
-    list_free(level->strengths);
+    list_free(level->masses);
     list_free(level->labels);
 }
 
@@ -22,14 +22,14 @@ void leiden_free(struct leiden *leiden)
 {
     level_free(&leiden->level);
     level_free(&leiden->next);
-    list_free(leiden->volumes);
+    list_free(leiden->label_masses);
     list_free(leiden->restless);
     list_free(leiden->result);
     tally_free(&leiden->tally);
     list_free(leiden->clusters);
     list_free(leiden->cluster_starts);
     list_free(leiden->order);
-    list_free(leiden->cluster_volumes);
+    list_free(leiden->cluster_masses);
     list_free(leiden->alone);
 }
 
@@ -38,7 +38,7 @@ void leiden_prepare(struct leiden *leiden, uint32_t vertices, size_t links)
     struct level *level = &leiden->level;
     level->count = vertices;
     list_resize(leiden->memory, level->starts, (size_t)vertices + 1);
-    list_resize(leiden->memory, level->strengths, vertices);
+    list_resize(leiden->memory, level->masses, vertices);
     list_resize(leiden->memory, level->targets, links);
     list_resize(leiden->memory, level->weights, links);
     list_resize(leiden->memory, leiden->restless, vertices);
@@ -68,23 +68,24 @@ static bool move_vertex(struct leiden *leiden, uint32_t vertex, struct margin ma
     struct level *level = &leiden->level;
     struct tally *tally = &leiden->tally;
     const uint32_t own = level->labels.items[vertex];
-    const double strength = level->strengths.items[vertex];
-    const double cost = leiden->penalty * strength;
+    const double mass = level->masses.items[vertex];
+    const double cost = leiden->penalty * mass;
     tally_links(tally, level, vertex, level->labels.items);
-    const double stay = tally->sums.items[own] - cost * (leiden->volumes.items[own] - strength);
-    struct choice best = {(uint32_t)leiden->volumes.count, 0};
+    const double stay = tally->sums.items[own] - cost * (leiden->label_masses.items[own] - mass);
+    struct choice best = {(uint32_t)leiden->label_masses.count, 0};
     for (size_t i = 0; i < tally->labels.count; i++) {
         const uint32_t label = tally->labels.items[i];
-        if (label != own) offer(&best, label, tally->sums.items[label] - cost * leiden->volumes.items[label]);
+        if (label != own)
+            offer(&best, label, tally->sums.items[label] - cost * leiden->label_masses.items[label]);
     }
     tally_clear(tally);
-    if (best.gain <= stay + margin_for(margin, strength)) return false;
+    if (best.gain <= stay + margin_for(margin, mass)) return false;
 
-    list_extend(leiden->memory, leiden->volumes, (size_t)best.label + 1);
-    tally_prepare(leiden->memory, tally, leiden->volumes.count);
+    list_extend(leiden->memory, leiden->label_masses, (size_t)best.label + 1);
+    tally_prepare(leiden->memory, tally, leiden->label_masses.count);
     leiden->gain += best.gain - stay;
-    leiden->volumes.items[own] -= strength;
-    leiden->volumes.items[best.label] += strength;
+    leiden->label_masses.items[own] -= mass;
+    leiden->label_masses.items[best.label] += mass;
     level->labels.items[vertex] = best.label;
     for (uint32_t link = level->starts.items[vertex]; link < level->starts.items[vertex + 1]; link++) {
         const uint32_t target = level->targets.items[link];
@@ -116,7 +117,7 @@ static uint32_t choose_cluster(struct leiden *leiden, uint32_t vertex)
     const uint32_t *labels = level->labels.items;
     double *sums = leiden->tally.sums.items;
     const uint32_t own = labels[vertex];
-    const double cost = leiden->penalty * level->strengths.items[vertex];
+    const double cost = leiden->penalty * level->masses.items[vertex];
     const uint32_t first = level->starts.items[vertex];
     const uint32_t end = level->starts.items[vertex + 1];
     struct choice best = {NONE, 0};
@@ -125,7 +126,7 @@ static uint32_t choose_cluster(struct leiden *leiden, uint32_t vertex)
         const uint32_t cluster = clusters[targets[link]];
         const double sum = sums[cluster] += level->weights.items[link];
         offer(&best, cluster,
-              sum - cost * leiden->cluster_volumes.items[cluster] - BARRED[labels[targets[link]] != own]);
+              sum - cost * leiden->cluster_masses.items[cluster] - BARRED[labels[targets[link]] != own]);
     }
     for (uint32_t link = first; link < end; link++) sums[clusters[targets[link]]] = 0;
     return best.gain > 0 ? best.label : NONE;
@@ -146,13 +147,13 @@ static uint32_t gather(struct leiden *leiden)
 {
     const struct level *level = &leiden->level;
     list_resize(leiden->memory, leiden->clusters, (size_t)level->count + leiden->outsiders);
-    list_resize(leiden->memory, leiden->cluster_volumes, leiden->clusters.count);
+    list_resize(leiden->memory, leiden->cluster_masses, leiden->clusters.count);
     list_resize(leiden->memory, leiden->alone, level->count);
     for (uint32_t vertex = 0; vertex < leiden->clusters.count; vertex++)
         leiden->clusters.items[vertex] = vertex;
-    memcpy(leiden->cluster_volumes.items, level->strengths.items, level->count * sizeof(double));
+    memcpy(leiden->cluster_masses.items, level->masses.items, level->count * sizeof(double));
     for (size_t outsider = level->count; outsider < leiden->clusters.count; outsider++)
-        leiden->cluster_volumes.items[outsider] = INFINITY; /* So none is joined. */
+        leiden->cluster_masses.items[outsider] = INFINITY; /* So none is joined. */
     memset(leiden->alone.items, true, level->count);
 
     uint32_t count = level->count;
@@ -161,10 +162,10 @@ static uint32_t gather(struct leiden *leiden)
         if (!leiden->alone.items[vertex]) continue;
         const uint32_t cluster = choose_cluster(leiden, vertex);
         if (cluster == NONE ||
-            leiden->cluster_volumes.items[cluster] + level->strengths.items[vertex] > leiden->cluster_max)
+            leiden->cluster_masses.items[cluster] + level->masses.items[vertex] > leiden->cluster_max)
             continue;
         leiden->clusters.items[vertex] = cluster;
-        leiden->cluster_volumes.items[cluster] += level->strengths.items[vertex];
+        leiden->cluster_masses.items[cluster] += level->masses.items[vertex];
         leiden->alone.items[cluster] = false;
         count--;
     }
@@ -177,7 +178,7 @@ static void number_clusters(struct leiden *leiden, uint32_t count)
     const struct level *level = &leiden->level;
     struct level *next = &leiden->next;
     next->count = count;
-    list_resize(leiden->memory, next->strengths, count);
+    list_resize(leiden->memory, next->masses, count);
     list_resize(leiden->memory, next->labels, (size_t)count + leiden->outsiders);
     list_resize(leiden->memory, leiden->order, level->count);
     leiden->cluster_starts.count = 0;
@@ -186,7 +187,7 @@ static void number_clusters(struct leiden *leiden, uint32_t count)
     uint32_t *clusters = leiden->clusters.items;
     uint32_t *numbers = leiden->order.items;
     for (uint32_t vertex = 0, number = 0; number < count; vertex++) {
-        next->strengths.items[number] = leiden->cluster_volumes.items[vertex];
+        next->masses.items[number] = leiden->cluster_masses.items[vertex];
         next->labels.items[number] = level->labels.items[vertex];
         numbers[vertex] = number;
         number += clusters[vertex] == vertex;
@@ -226,7 +227,7 @@ static uint32_t add_links(struct leiden *leiden, uint32_t vertex, uint32_t link)
     }
     leiden->tally.labels.count = 0;
     leiden->restless.items[vertex] =
-        leiden_is_restless(leiden, next.strengths.items[vertex], leiden->volumes.items[own], inside,
+        leiden_is_restless(leiden, next.masses.items[vertex], leiden->label_masses.items[own], inside,
                            all - inside, leiden->margin);
     return link;
 }
@@ -263,24 +264,24 @@ static void dissolve(struct leiden *leiden)
     struct level *level = &leiden->level;
     for (uint32_t vertex = 0; vertex < level->count; vertex++) {
         const uint32_t own = level->labels.items[vertex];
-        const double strength = level->strengths.items[vertex];
+        const double mass = level->masses.items[vertex];
         tally_links(&leiden->tally, level, vertex, level->labels.items);
-        leiden->volumes.items[own] -= strength;
+        leiden->label_masses.items[own] -= mass;
         leiden->gain -= leiden->tally.sums.items[own] -
-                        leiden->penalty * strength * leiden->volumes.items[own] +
-                        leiden->margin.share * strength / 2;
+                        leiden->penalty * mass * leiden->label_masses.items[own] +
+                        leiden->margin.share * mass / 2;
         tally_clear(&leiden->tally);
-        level->labels.items[vertex] = (uint32_t)leiden->volumes.count;
-        list_push(leiden->memory, leiden->volumes, strength);
+        level->labels.items[vertex] = (uint32_t)leiden->label_masses.count;
+        list_push(leiden->memory, leiden->label_masses, mass);
         leiden->restless.items[vertex] = true;
     }
-    tally_prepare(leiden->memory, &leiden->tally, leiden->volumes.count);
+    tally_prepare(leiden->memory, &leiden->tally, leiden->label_masses.count);
 }
 
 bool leiden_run(struct leiden *leiden, bool afresh)
 {
     struct level *level = &leiden->level;
-    tally_prepare(leiden->memory, &leiden->tally, level->labels.count + leiden->volumes.count);
+    tally_prepare(leiden->memory, &leiden->tally, level->labels.count + leiden->label_masses.count);
     list_resize(leiden->memory, leiden->result, level->count);
     for (uint32_t vertex = 0; vertex < level->count; vertex++) leiden->result.items[vertex] = vertex;
 

@@ -19,18 +19,18 @@ struct level {
     index_list starts; /* Vertex v has the links from starts[v] up to starts[v + 1]. */
     index_list targets;
     LIST(float) weights;
-    real_list strengths;
+    real_list masses;
     index_list labels; /* Of its own vertices, and then of the outsiders. */
 };
 
-/* What a move must gain: a share of the mover's strength, and a weight on top. */
+/* What a move must gain: a share of the mover's mass, and a weight on top. */
 struct margin {
     double share, weight;
 };
 
-static inline double margin_for(struct margin margin, double strength)
+static inline double margin_for(struct margin margin, double mass)
 {
-    return margin.share * strength + margin.weight;
+    return margin.share * mass + margin.weight;
 }
 
 struct leiden {
@@ -39,12 +39,12 @@ struct leiden {
     /* The caller fills these. A run leaves its last level in `level`. */
     struct level level;
     uint32_t outsiders;
-    real_list volumes;  /* By label. */
+    real_list label_masses;
     byte_list restless; /* By vertex: it might gain by moving alone. */
-    double penalty;     /* A vertex gains its links to a label, less penalty × its strength × the volume. */
+    double penalty;     /* A vertex gains its links to a label, less penalty × its mass × the label's. */
     uint32_t turn;      /* A hash, which varies the order of gathering, so each pass tries other clusters. */
     struct margin first_margin, margin; /* On the first level, and after. */
-    double cluster_max;                 /* The greatest volume that a cluster may gather. */
+    double cluster_max;                 /* The greatest mass that a cluster may gather. */
 
     double gain;       /* So far, in units of weight. */
     index_list result; /* The vertex of the last level that each first-level vertex became part of. */
@@ -52,7 +52,7 @@ struct leiden {
     struct level next;
     struct tally tally;
     index_list clusters, cluster_starts, order;
-    real_list cluster_volumes;
+    real_list cluster_masses;
     byte_list alone;
 };
 
@@ -60,10 +60,10 @@ struct leiden {
 void leiden_prepare(struct leiden *leiden, uint32_t vertices, size_t links);
 
 /* Whether a vertex could gain by moving, given the weight of its links within its label and to others. */
-static inline bool leiden_is_restless(const struct leiden *leiden, double strength, double volume,
+static inline bool leiden_is_restless(const struct leiden *leiden, double mass, double label_mass,
                                       double inside, double outside, struct margin margin)
 {
-    return outside > inside - leiden->penalty * strength * (volume - strength) + margin_for(margin, strength);
+    return outside > inside - leiden->penalty * mass * (label_mass - mass) + margin_for(margin, mass);
 }
 
 /* True if better labels were found. With `afresh` the pass starts with every vertex alone, not from their

@@ -72,19 +72,22 @@ static double tally_gains(struct moves *moves, uint32_t node)
     const struct adjacency links = examined->links;
     const uint32_t own = partition_group_of(partition, node);
     const int64_t grain = weight_grain(examined->strength);
-    const double cost = moves_penalty(moves) * weight_real(examined->strength);
+    const double cost = objective_penalty(moves->objective, partition->graph) *
+                        objective_node_mass(moves->objective, examined);
     tally_prepare(partition->memory, &moves->tally, partition->groups.count);
     struct tally tally = moves->tally;
     for (uint32_t i = 0; i < links.degree; i++)
         tally_add(&tally, partition_group_of(partition, links.neighbours[i]),
                   graph_summable_weight(partition->graph, adjacency_edges(&links)[i], grain));
     moves->tally = tally;
-    const double stay =
-        tally.sums.items[own] - cost * weight_real(partition->groups.items[own].volume - examined->strength);
+    const double stay = tally.sums.items[own] -
+                        cost * objective_others(moves->objective, &partition->groups.items[own], examined);
     for (size_t i = 0; i < tally.labels.count; i++) {
         const uint32_t group = tally.labels.items[i];
         double *gain = &tally.sums.items[group];
-        *gain = group == own ? stay : *gain - cost * weight_real(partition->groups.items[group].volume);
+        *gain = group == own
+                    ? stay
+                    : *gain - cost * objective_group_mass(moves->objective, &partition->groups.items[group]);
     }
     return stay;
 }
@@ -105,10 +108,11 @@ static void examine(struct moves *moves, uint32_t node)
     struct partition *partition = moves->partition;
     struct tally *tally = &moves->tally;
     const uint32_t own = partition_group_of(partition, node);
-    const double strength = weight_real(partition->graph->nodes.items[node].strength);
+    const double scale = objective_unit(moves->objective) *
+                         objective_node_mass(moves->objective, &partition->graph->nodes.items[node]);
     const bool alone = partition->groups.items[own].members.count == 1;
     const double stay = tally_gains(moves, node);
-    const double bar = stay + (alone ? ROUNDING_MARGIN : NODE_MARGIN) * strength;
+    const double bar = stay + (alone ? ROUNDING_MARGIN : NODE_MARGIN) * scale;
 
     uint32_t to = own;
     size_t accepted = 0;
@@ -118,8 +122,7 @@ static void examine(struct moves *moves, uint32_t node)
         accepted++;
     }
     if (accepted > 1) to = partition_group_of(partition, strongest_above(moves, node, bar).node);
-    double slack =
-        (accepted > 0 ? tally->sums.items[to] + NODE_MARGIN * strength : bar) - best_rival(tally, to);
+    double slack = (accepted > 0 ? tally->sums.items[to] + NODE_MARGIN * scale : bar) - best_rival(tally, to);
     tally_clear(tally);
     if (accepted == 0 && bar < 0) {
         to = partition_open_group(partition);
@@ -137,6 +140,20 @@ static void examine(struct moves *moves, uint32_t node)
     if (slack < 0) moves_enqueue(moves, node);
 }
 
+/* Keep a node with too many neighbours alone, and free it when it has fewer again. True if it is kept. */
+static bool keep_apart(struct moves *moves, uint32_t node)
+{
+    struct partition *partition = moves->partition;
+    const uint32_t own = partition_group_of(partition, node);
+    const bool crowded = graph_links(partition->graph, node)->degree > moves->objective.max_degree;
+    if (crowded == partition->groups.items[own].barred) return crowded;
+    if (partition->groups.items[own].members.count > 1)
+        partition_move(partition, node, partition_open_group(partition));
+    partition->groups.items[partition_group_of(partition, node)].barred = crowded;
+    tell_neighbours(moves, node, own);
+    return crowded;
+}
+
 /* In rounds, each in order of slot: the order in which nodes were queued follows adjacency order. */
 void moves_examine_queue(struct moves *moves)
 {
@@ -149,7 +166,7 @@ void moves_examine_queue(struct moves *moves)
             if (i % FETCHED_AT_ONCE == 0) graph_fetch_lists(partition->graph, queue->items + i, round - i);
             const uint32_t node = queue->items[i];
             partition->members.items[node].queued = false;
-            if (partition_group_of(partition, node) != 0) examine(moves, node);
+            if (partition_group_of(partition, node) != 0 && !keep_apart(moves, node)) examine(moves, node);
         }
         queue->count -= round;
         memmove(queue->items, queue->items + round, queue->count * sizeof *queue->items);

@@ -1,4 +1,4 @@
-/* The `guarded` method's moves of nodes: attraction proposes a move, and modularity accepts it.
+/* The `guarded` method's moves of nodes: attraction proposes a move, and the objective accepts it.
  *
  * A node's slack is how much adverse weight it can take before another community could win it. Each change
  * beside it uses some up, and only then is it examined. It goes to its strongest attractor among the
@@ -7,11 +7,11 @@
 #ifndef ACCRETE_COMMUNITY_MOVES_H
 #define ACCRETE_COMMUNITY_MOVES_H
 
-#include "community/partition.h"
+#include "community/objective.h"
 #include "community/tally.h"
 #include "graph/attraction.h"
 
-/* A move must gain this share of the mover's strength. Without margins, near ties flap for ever. */
+/* A move must gain this share of the mover's mass. Without margins, near ties flap for ever. */
 static const double NODE_MARGIN = 0.02;
 
 /* A node is examined at most once in degree / PATIENCE changes, which bounds the cost of hubs. */
@@ -26,19 +26,13 @@ typedef LIST(struct transfer) transfer_list;
 struct moves {
     struct partition *partition;
     const struct field *field;
-    double resolution;
+    struct objective objective;
     index_list queue; /* Nodes to examine. */
     index_list spare;
     struct tally tally;
 };
 
 void moves_free(struct moves *moves);
-
-/* Joining a community gains the links to it, less penalty × own strength × its volume. */
-static inline double moves_penalty(const struct moves *moves)
-{
-    return moves->resolution / (2 * weight_real(moves->partition->graph->total_weight));
-}
 
 static inline void moves_enqueue(struct moves *moves, uint32_t node)
 {

@@ -35,7 +35,7 @@ static void copy_nodes(struct regroup *regroup, size_t edge_ends, weight_sum vol
         if (vertex % FETCHED_AT_ONCE == 0) graph_fetch_lists(graph, slots + vertex, count - vertex);
         const struct node *node = &graph->nodes.items[slots[vertex]];
         level.starts.items[vertex] = link;
-        level.strengths.items[vertex] = weight_real(node->strength);
+        level.masses.items[vertex] = objective_node_mass(regroup->objective, node);
         memcpy(level.targets.items + link, node->links.neighbours, node->links.degree * sizeof(uint32_t));
         for (uint32_t i = 0; weighted && i < node->links.degree; i++)
             level.weights.items[link + i] =
@@ -122,12 +122,13 @@ static void label_groups(struct regroup *regroup, uint32_t home, uint32_t cells)
     groups->count = (size_t)met + 1;
 
     leiden->outsiders = cells + met;
-    list_resize(partition->memory, leiden->volumes, groups->count);
+    list_resize(partition->memory, leiden->label_masses, groups->count);
     list_resize(partition->memory, level->labels, (size_t)level->count + leiden->outsiders);
     for (uint32_t vertex = 0; vertex <= before_first; vertex++) level->labels.items[vertex] = met;
     for (uint32_t label = 0; label <= met; label++) {
         const uint32_t slot = groups->items[label];
-        leiden->volumes.items[label] = weight_real(partition->groups.items[slot].volume);
+        leiden->label_masses.items[label] =
+            objective_group_mass(regroup->objective, &partition->groups.items[slot]);
         if (label < met) level->labels.items[before_first + numbers[slot]] = label;
         numbers[slot] = 0;
     }
@@ -145,15 +146,19 @@ static void copy_level(struct regroup *regroup, uint32_t home, uint32_t cells, s
     sort_links(regroup);
     swap_seats(regroup, false);
     label_groups(regroup, home, cells);
-    leiden->first_margin = (struct margin){NODE_MARGIN, 0};
+    leiden->first_margin = (struct margin){NODE_MARGIN * objective_unit(regroup->objective), 0};
     leiden->cluster_max = INFINITY;
-    const double home_volume = leiden->volumes.items[regroup->groups.count - 1];
+    const double home_mass = leiden->label_masses.items[regroup->groups.count - 1];
     const double *outer = regroup->outer_weights.items;
     for (uint32_t vertex = 0; vertex < level->count; vertex++) {
-        const double strength = level->strengths.items[vertex];
+        const double mass = level->masses.items[vertex];
+        const double strength =
+            regroup->objective.is_cpm
+                ? weight_real(regroup->partition->graph->nodes.items[regroup->nodes.items[vertex]].strength)
+                : mass;
         const double outside = outer[level->starts.items[vertex + 1]] - outer[level->starts.items[vertex]];
-        leiden->restless.items[vertex] = leiden_is_restless(leiden, strength, home_volume, strength - outside,
-                                                            outside, leiden->first_margin);
+        leiden->restless.items[vertex] =
+            leiden_is_restless(leiden, mass, home_mass, strength - outside, outside, leiden->first_margin);
     }
 }
 
@@ -169,6 +174,7 @@ static void regroup_together(struct regroup *regroup)
     homes->count = 0;
     for (size_t i = 0; i < regroup->groups.count; i++) {
         const struct group *group = &partition->groups.items[regroup->groups.items[i]];
+        if (group->barred) continue;
         volume += group->volume;
         edge_ends += group->edge_ends;
         if (edge_ends > TOGETHER_EDGE_ENDS_MAX) return;
@@ -185,7 +191,7 @@ static void regroup_together(struct regroup *regroup)
         for (size_t left = group->members.count; left > 0; left--)
             leiden->level.labels.items[vertex++] = (uint32_t)regroup->groups.count;
         list_push(partition->memory, regroup->groups, homes->items[i]);
-        list_push(partition->memory, leiden->volumes, weight_real(group->volume));
+        list_push(partition->memory, leiden->label_masses, objective_group_mass(regroup->objective, group));
     }
     if (leiden_run(leiden, true)) regroup_plan(regroup);
 }
@@ -216,7 +222,7 @@ void regroup_region(struct regroup *regroup, uint32_t group, size_t edge_ends, u
 void regroup_plan(struct regroup *regroup)
 {
     struct partition *partition = regroup->partition;
-    list_extend(partition->memory, regroup->groups, regroup->leiden.volumes.count);
+    list_extend(partition->memory, regroup->groups, regroup->leiden.label_masses.count);
     for (uint32_t vertex = 0; vertex < regroup->nodes.count; vertex++) {
         const uint32_t node = regroup->nodes.items[vertex];
         uint32_t *to = &regroup->groups.items[leiden_label(&regroup->leiden, vertex)];

@@ -8,6 +8,7 @@
 
 struct regroup {
     struct partition *partition;
+    struct objective objective;
     struct leiden leiden; /* The caller sets its penalty, margin and turn. */
     index_list nodes;     /* By vertex. */
     index_list groups;    /* By label: the neighbouring groups, and then the home ones. */

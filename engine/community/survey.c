@@ -7,7 +7,7 @@
 /* A cluster gathers at most this share of its group, and makes a cell only with this share of its region. */
 static const double CLUSTER_SHARE_MAX = 1.0 / 16;
 static const double CELL_SHARE_MIN = 1.0 / 64;
-/* The sums are not trusted if the group's volume has come to differ from theirs by more than this factor. */
+/* The sums are not trusted if the group's mass has come to differ from theirs by more than this factor. */
 static const double STALENESS = 1.25;
 
 void survey_free(struct survey *survey)
@@ -28,11 +28,16 @@ static double *row_of(const struct survey *survey, uint32_t cell)
     return survey->sums.items + (size_t)cell * SUM_ROW;
 }
 
-static double surveyed_volume(const struct survey *survey)
+static double surveyed_mass(const struct survey *survey)
 {
-    double volume = 0;
-    for (uint32_t cell = CELL_REST; cell < survey->cells; cell++) volume += row_of(survey, cell)[SUM_VOLUME];
-    return volume;
+    double mass = 0;
+    for (uint32_t cell = CELL_REST; cell < survey->cells; cell++) mass += row_of(survey, cell)[SUM_MASS];
+    return mass;
+}
+
+static double mass_of(const struct survey *survey, uint32_t slot)
+{
+    return objective_group_mass(survey->regroup->objective, &survey->regroup->partition->groups.items[slot]);
 }
 
 static bool is_rival(const struct survey *survey, uint32_t slot)
@@ -100,20 +105,20 @@ static void open_cells(struct survey *survey, uint32_t home_label)
 {
     const struct level *level = &survey->regroup->leiden.level;
     double region = 0;
-    for (uint32_t vertex = 0; vertex < level->count; vertex++) region += level->strengths.items[vertex];
+    for (uint32_t vertex = 0; vertex < level->count; vertex++) region += level->masses.items[vertex];
     index_list *large = &survey->regroup->spare;
     large->count = 0;
     for (uint32_t vertex = 0; vertex < level->count; vertex++)
         if (level->labels.items[vertex] == home_label &&
-            level->strengths.items[vertex] >= CELL_SHARE_MIN * region)
+            level->masses.items[vertex] >= CELL_SHARE_MIN * region)
             list_push(survey->regroup->partition->memory, *large, vertex);
-    const double volume = weight_real(survey->regroup->partition->groups.items[survey->group].volume);
-    const double seen = (surveyed_volume(survey) + region) / volume;
+    const double mass = mass_of(survey, survey->group);
+    const double seen = (surveyed_mass(survey) + region) / mass;
     while (large->count > 0 && survey->cells < CELL_COUNT &&
            survey->cells - CELL_REST - 1 < seen * (CELL_COUNT - CELL_REST - 1)) {
         uint32_t *largest = large->items;
         for (size_t i = 1; i < large->count; i++)
-            if (level->strengths.items[large->items[i]] > level->strengths.items[*largest])
+            if (level->masses.items[large->items[i]] > level->masses.items[*largest])
                 largest = &large->items[i];
         survey->cell_of.items[*largest] = (uint8_t)survey->cells++;
         *largest = large->items[--large->count];
@@ -206,7 +211,7 @@ static void add_up(struct survey *survey)
         for (size_t i = 0; i < tally->labels.count; i++)
             row[tally->labels.items[i]] += tally->sums.items[tally->labels.items[i]];
         tally_clear(tally);
-        row[SUM_VOLUME] += level->strengths.items[vertex];
+        row[SUM_MASS] += level->masses.items[vertex];
     }
 }
 
@@ -215,7 +220,7 @@ static void survey_region(struct survey *survey, size_t edge_ends)
     struct regroup *regroup = survey->regroup;
     struct partition *partition = regroup->partition;
     regroup_region(regroup, survey->group, edge_ends, CELL_COUNT,
-                   CLUSTER_SHARE_MAX * weight_real(partition->groups.items[survey->group].volume));
+                   CLUSTER_SHARE_MAX * mass_of(survey, survey->group));
     const uint32_t home_label = regroup->leiden.outsiders - CELL_COUNT;
     tally_prepare(partition->memory, &regroup->leiden.tally, SUM_ROW);
     choose_cells(survey, home_label);
@@ -241,19 +246,19 @@ static void copy_cells(struct survey *survey)
     leiden->first_margin = leiden->margin;
     leiden->cluster_max = INFINITY;
     list_resize(partition->memory, level->labels, (size_t)count + RIVAL_COUNT);
-    list_resize(partition->memory, leiden->volumes, RIVAL_COUNT + 1);
+    list_resize(partition->memory, leiden->label_masses, RIVAL_COUNT + 1);
     list_resize(partition->memory, regroup->groups, RIVAL_COUNT + 1);
     for (uint32_t label = 0; label <= RIVAL_COUNT; label++) {
         const uint32_t slot = label < RIVAL_COUNT ? survey->rivals[label] : survey->group;
         regroup->groups.items[label] = slot;
-        leiden->volumes.items[label] = weight_real(partition->groups.items[slot].volume);
+        leiden->label_masses.items[label] = mass_of(survey, slot);
         if (label < RIVAL_COUNT) level->labels.items[count + label] = label;
     }
     uint32_t link = 0;
     for (uint32_t vertex = 0; vertex < count; vertex++) {
         const double *row = row_of(survey, CELL_REST + vertex);
         level->starts.items[vertex] = link;
-        level->strengths.items[vertex] = row[SUM_VOLUME];
+        level->masses.items[vertex] = row[SUM_MASS];
         level->labels.items[vertex] = RIVAL_COUNT;
         leiden->restless.items[vertex] = true;
         for (uint32_t target = 0; target < count + RIVAL_COUNT; target++) {
@@ -275,11 +280,11 @@ static void conclude(struct survey *survey)
     struct regroup *regroup = survey->regroup;
     struct partition *partition = regroup->partition;
     index_list *result = &regroup->leiden.result;
-    const double volume = weight_real(partition->groups.items[survey->group].volume);
-    const double surveyed = surveyed_volume(survey);
+    const double mass = mass_of(survey, survey->group);
+    const double surveyed = surveyed_mass(survey);
     copy_cells(survey);
     const bool better =
-        volume < STALENESS * surveyed && surveyed < STALENESS * volume && leiden_run(&regroup->leiden, false);
+        mass < STALENESS * surveyed && surveyed < STALENESS * mass && leiden_run(&regroup->leiden, false);
     uint32_t by_cell[CELL_COUNT] = {0};
     if (better) memcpy(by_cell + CELL_REST, result->items, result->count * sizeof *by_cell);
     regroup->nodes.count = result->count = 0;

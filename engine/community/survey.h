@@ -19,8 +19,8 @@ enum {
     CELL_REST, /* For clusters that touch no other cell. */
     CELL_COUNT = 48,
     RIVAL_COUNT = 16,
-    /* A cell's row of sums: its links to each cell, its links to each rival, and its volume. */
-    SUM_VOLUME = CELL_COUNT + RIVAL_COUNT,
+    /* A cell's row of sums: its links to each cell, its links to each rival, and its mass. */
+    SUM_MASS = CELL_COUNT + RIVAL_COUNT,
     SUM_ROW,
 };
 

@@ -35,6 +35,7 @@ enum accrete_status {
     ACCRETE_BAD_INPUT,   /* An event breaks a rule. */
     ACCRETE_TOO_LATE,    /* An added edge is already outside the window. */
     ACCRETE_NO_CLOCK,    /* There is a window, but neither this edge nor any earlier event has a time. */
+    ACCRETE_NO_UNIT,     /* An edge has a weight, but CPM has no resolution in its unit. */
     ACCRETE_BAD_SETTING, /* A setting is out of range, or differs from the store's. */
     ACCRETE_NO_MEMORY,
     ACCRETE_CORRUPT, /* Stored or kept values disagree with a checksum or a recount. */
@@ -65,14 +66,15 @@ struct accrete_settings {
     /* Higher gives smaller communities. 0 is the default: 1 for modularity, and for CPM 0.2 with events that
      * have any weight but 1 refused, since the result would depend on their unit. */
     double resolution;
-    uint32_t max_degree; /* A node with more neighbours is kept in a community of its own; 0 for no limit. */
-    int64_t window_us;   /* An edge expires this long after its last time; 0 for never. */
+    int64_t max_degree; /* A node with more neighbours is kept in a community of its own; 0 for no limit. */
+    int64_t window_us;  /* An edge expires this long after its last time; 0 for never. */
     enum accrete_repeats repeats;
     bool directed;   /* Keep a→b and b→a apart; the pair weighs their sum. */
     bool unweighted; /* Every linked pair weighs 1 in the communities, whatever its events said. */
 };
 
 struct accrete_settings accrete_default_settings(void);
+double accrete_resolution(const struct accrete_settings *settings); /* With 0 replaced by its meaning. */
 
 /* ---- Events in ---- */
 
@@ -103,9 +105,9 @@ enum accrete_status accrete_create(const struct accrete_settings *settings, stru
 void accrete_destroy(struct accrete *engine);
 
 /* Apply events one after another, and set *applied to how many were. Longer arrays are faster, because
- * the engine prefetches for the events ahead. On BAD_INPUT, TOO_LATE or NO_CLOCK, events[*applied] was
- * refused and changed nothing; go on after it if you wish. After NO_MEMORY only accrete_destroy is of use,
- * and a store still holds its last commit. */
+ * the engine prefetches for the events ahead. On BAD_INPUT, TOO_LATE, NO_CLOCK or NO_UNIT, events[*applied]
+ * was refused and changed nothing; go on after it if you wish. After NO_MEMORY only accrete_destroy is of
+ * use, and a store still holds its last commit. */
 enum accrete_status accrete_apply(struct accrete *engine, const struct accrete_event *events, size_t count,
                                   size_t *applied, struct accrete_error *error);
 

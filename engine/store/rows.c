@@ -19,7 +19,7 @@ void head_write(const struct head *head, struct buffer *out)
     buffer_put_number(out, settings->directed);
     buffer_put_number(out, settings->unweighted);
     buffer_put_number(out, settings->objective);
-    buffer_put_number(out, settings->max_degree);
+    buffer_put_number(out, (uint64_t)settings->max_degree);
     for (size_t total = 0; total < TOTAL_COUNT; total++) buffer_put_number(out, head->totals[total]);
     for (size_t table = 0; table < TABLE_COUNT; table++) {
         buffer_put_number(out, head->highest[table]);
@@ -40,7 +40,7 @@ void head_read(struct cursor *in, struct head *head)
     settings->directed = cursor_number(in) != 0;
     settings->unweighted = cursor_number(in) != 0;
     settings->objective = (enum accrete_objective)cursor_number(in);
-    settings->max_degree = (uint32_t)cursor_number(in);
+    settings->max_degree = (int64_t)cursor_number(in);
     for (size_t total = 0; total < TOTAL_COUNT; total++) head->totals[total] = cursor_number(in);
     for (size_t table = 0; table < TABLE_COUNT; table++) {
         head->highest[table] = cursor_number(in);

@@ -221,8 +221,8 @@ static void check_invariance(int64_t shift_us, int64_t factor)
     enum { NODES = 80 };
     uint64_t random = first_seed();
     for (unsigned mix = 0; mix < MIX_UNWEIGHTED; mix++) {
-        const struct plan plan = {
-            .settings = settings_make(mix, NODES, &random), .nodes = NODES, .no_model = true};
+        struct plan plan = {.settings = settings_make(mix, NODES, &random), .nodes = NODES, .no_model = true};
+        if (factor != 1) plan.settings.objective = ACCRETE_MODULARITY; /* CPM does depend on the unit. */
         const struct recipe recipe = {
             .shape = (enum shape)(mix % SHAPE_COUNT),
             .weights = WEIGHTS_WHOLE,

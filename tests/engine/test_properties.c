@@ -42,11 +42,11 @@ static void report(uint64_t seed, struct plan plan, struct stream stream)
     const struct accrete_settings *settings = &plan.settings;
     shrink(plan, &stream);
     printf("TEST_SEED=%" PRIu64 " fails with alpha=%g time_scale_us=%" PRId64
-           " resolution=%g window_us=%" PRId64
+           " resolution=%g window_us=%" PRId64 " cpm=%d max_degree=%" PRId64
            " paper=%d sum=%d directed=%d unweighted=%d hub_degree=%" PRIu32 " on:\n",
            seed, settings->alpha, settings->time_scale_us, settings->resolution, settings->window_us,
-           settings->method == ACCRETE_PAPER, settings->repeats == ACCRETE_SUM, settings->directed,
-           settings->unweighted, plan.hub_degree);
+           settings->objective == ACCRETE_CPM, settings->max_degree, settings->method == ACCRETE_PAPER,
+           settings->repeats == ACCRETE_SUM, settings->directed, settings->unweighted, plan.hub_degree);
     struct rig *rig = rig_create(plan);
     for (size_t i = 0; i < stream.length; i++) step_print(stream.steps[i]);
     for (size_t i = 0; i < stream.length; i++) rig_step(rig, stream.steps[i]);
@@ -148,8 +148,7 @@ static void the_hub_degree_changes_no_output(void **state)
         uint64_t random = seed;
         for (unsigned mix = 0; mix < MIX_COUNT; mix++) {
             struct plan plan = {
-                .settings = settings_make(mix, NODES, &random), .nodes = NODES, .no_model = true};
-            plan.settings.method = ACCRETE_PAPER;
+                .settings = settings_make(mix | MIX_PAPER, NODES, &random), .nodes = NODES, .no_model = true};
             const struct recipe recipe = {
                 .shape = (enum shape)((mix + mix / SHAPE_COUNT + seed) % SHAPE_COUNT),
                 .weights = (enum weights)(mix % WEIGHTS_COUNT),

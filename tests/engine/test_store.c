@@ -168,7 +168,7 @@ static void other_settings_are_refused_by_name(void **state)
     other[0].method = ACCRETE_PAPER;
     other[1].alpha /= 2;
     other[2].time_scale_us++;
-    other[3].resolution *= 2;
+    other[3].resolution = 2;
     other[4].window_us = SECOND;
     other[5].repeats = ACCRETE_SUM;
     other[6].directed = true;

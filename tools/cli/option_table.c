@@ -26,6 +26,7 @@ enum {
 
 /* Each list is in the order of its enum. */
 const char *const method_names[] = {"guarded", "paper", NULL};
+const char *const objective_names[] = {"modularity", "cpm", NULL};
 const char *const repeats_names[] = {"keep", "sum", NULL};
 static const char *const format_names[] = {"protobuf", "json", NULL};
 static const char *const time_from_names[] = {"event", "record", NULL};
@@ -52,8 +53,15 @@ const struct option_row option_rows[] = {
      .help = "The weight of structure in attraction, from 0 to 1. Growth weighs the rest."},
     {"time-scale", FIELD(settings.time_scale_us), OPTION_DURATION, FOR_ENGINE, .value_name = "DURATION",
      .least = 1, .most = LONGEST_US, .help = "The unit of a node's age in the growth term."},
+    {"objective", FIELD(settings.objective), OPTION_CHOICE, FOR_ENGINE, .choices = objective_names,
+     .help = "What guarded maximises. With cpm, small dense groups are found in a graph of any size."},
     {"resolution", FIELD(settings.resolution), OPTION_NUMBER, FOR_ENGINE, .value_name = "NUMBER",
-     .least = 1e-6, .most = 1e6, .help = "Modularity's resolution. Above 1 gives smaller communities."},
+     .least = 1e-6, .most = 1e12, .unset = "1, or 0.2 with cpm",
+     .help = "Higher gives smaller communities. With cpm it is the least weight for each pair of members."},
+    {"max-degree", FIELD(settings.max_degree), OPTION_COUNT, FOR_ENGINE, .value_name = "N",
+     .most = LARGEST_COUNT,
+     .help = "Keep a node with more neighbours in a community of its own, so that it binds no others; 0 for "
+             "no limit."},
     {"window", FIELD(settings.window_us), OPTION_DURATION, FOR_GRAPH, .value_name = "DURATION",
      .most = LONGEST_US, .help = "Expire an edge this long after its last event time; 0 for never."},
     {"directed", FIELD(settings.directed), OPTION_SWITCH, FOR_GRAPH,

@@ -34,6 +34,7 @@ struct option_row {
 extern const struct option_row option_rows[];
 
 extern const char *const method_names[];
+extern const char *const objective_names[];
 extern const char *const repeats_names[];
 
 struct option_text {

@@ -20,7 +20,10 @@ static void put_settings(yajl_gen json, struct accrete_settings settings)
     put_word(json, method_names[settings.method]);
     put_real(json, "alpha", settings.alpha);
     put_seconds(json, "time_scale", settings.time_scale_us, 0);
-    put_real(json, "resolution", settings.resolution);
+    put_word(json, "objective");
+    put_word(json, objective_names[settings.objective]);
+    put_real(json, "resolution", accrete_resolution(&settings));
+    put_real(json, "max_degree", (double)settings.max_degree);
     put_seconds(json, "window", settings.window_us, 0);
     put_word(json, "directed");
     yajl_gen_bool(json, settings.directed);

@@ -63,6 +63,7 @@ static const char *advice(const struct replay *replay, enum accrete_status statu
 {
     const bool stored = replay->state.store != NULL;
     if (status == ACCRETE_NO_CLOCK) return "--columns can name the column of times";
+    if (status == ACCRETE_NO_UNIT) return "pass --unweighted, or a --resolution in that unit";
     if (status == ACCRETE_TOO_LATE)
         return stored ? "replay with --sort into a new store, or pass --skip-bad to drop late edges"
                       : "replay with --sort, or pass --skip-bad to drop late edges";
@@ -78,7 +79,7 @@ static enum accrete_status refused(void *context, const struct batch *batch, siz
     struct replay *replay = context;
     const char *name = options_trace_name(replay->options);
     const uint64_t line = batch->origins[index].place;
-    if (!replay->options->skip_bad || status == ACCRETE_NO_CLOCK)
+    if (!replay->options->skip_bad || status == ACCRETE_NO_CLOCK || status == ACCRETE_NO_UNIT)
         return error_set(error, status, "%s:%" PRIu64 ": %s (%s)", name, line, cause, advice(replay, status));
 
     replay->position.skipped++;

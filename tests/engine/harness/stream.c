@@ -170,5 +170,8 @@ struct accrete_settings settings_make(unsigned mix, int nodes, uint64_t *random)
     settings.repeats = mix & MIX_SUM ? ACCRETE_SUM : ACCRETE_KEEP;
     settings.unweighted = mix & MIX_UNWEIGHTED;
     if (mix & MIX_WINDOW) settings.window_us = (1 + (int64_t)random_below(random, 6)) * nodes * SECOND;
+    if (!(mix & MIX_PAPER) && random_below(random, 3) == 0) settings.objective = ACCRETE_CPM;
+    if (!(mix & MIX_PAPER) && random_below(random, 3) == 0)
+        settings.max_degree = 1 + (int64_t)random_below(random, 8);
     return settings;
 }
