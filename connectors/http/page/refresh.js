@@ -1,0 +1,76 @@
+// Keeps the page current. One round runs at a time, so a slow server is asked less and never more.
+// An idle engine is asked only for its status, and a hidden or paused page asks nothing.
+
+import { ApiError, ask } from "./api.js";
+import { showFailure, showPosition, showState } from "./banner.js";
+import { forgetGauges, showGauges } from "./gauges.js";
+import { showMap } from "./map.js";
+import { refreshPanel } from "./panel.js";
+import { forgetTimeline, recentKin, refreshTimeline } from "./timeline.js";
+
+const BRISK_MS = 1000;
+const SLOW_MS = 3000;
+
+let timer = 0;
+let busy = false;
+let paused = false;
+let latest = null; // The last status.
+let drawn = null; // The event that the whole page is current to.
+
+async function round() {
+  const status = await ask("status");
+  if (status.event < latest?.event) {
+    // Another stream has taken over this address.
+    forgetGauges();
+    forgetTimeline();
+  }
+  latest = status;
+  showPosition(status);
+  showGauges(status);
+  if (status.state !== "starting" && status.event !== drawn) {
+    const [map] = await Promise.all([ask("map"), refreshTimeline(status), refreshPanel()]);
+    showMap(map, recentKin());
+    // The server's map can be older than its status, and is then asked for again.
+    drawn = Math.min(map.event, status.event);
+  }
+  showState(paused ? "paused" : status.state);
+  return status.state === "ended" && drawn === status.event ? SLOW_MS : BRISK_MS;
+}
+
+function fail(error) {
+  drawn = null;
+  forgetTimeline();
+  showFailure(error);
+  if (!(error instanceof ApiError)) reportError(error);
+}
+
+export async function refresh() {
+  clearTimeout(timer);
+  if (busy || paused || document.hidden) return;
+  busy = true;
+  try {
+    timer = setTimeout(refresh, await round());
+  } catch (error) {
+    fail(error);
+    // Without the token there is nothing to try until one is typed.
+    if (error.status !== 401) timer = setTimeout(refresh, error.status === 503 ? BRISK_MS : SLOW_MS);
+  } finally {
+    busy = false;
+  }
+}
+
+/** These two follow the user's own actions, and so work on a paused page too. */
+export const followSelection = () => refreshPanel().catch(fail);
+
+export function followFilter() {
+  forgetTimeline();
+  if (latest) refreshTimeline(latest).catch(fail);
+}
+
+/** Returns whether the page is now paused. */
+export function togglePause() {
+  paused = !paused;
+  if (paused) showState("paused");
+  else refresh();
+  return paused;
+}
