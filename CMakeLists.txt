@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.20)
-project(accrete VERSION 0.1.0 LANGUAGES C)
+project(accrete VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Keeps the communities of a changing graph up to date, event by event")
 
 option(ACCRETE_TESTS "Build the C tests" ON)
 option(ACCRETE_FUZZ "Build the libFuzzer targets, which needs clang" OFF)
+option(ACCRETE_LTO "Optimise the program at link time, in a Release build with GCC" OFF)
 option(ACCRETE_WERROR "Treat compiler warnings as errors" OFF)
 set(ACCRETE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -26,12 +28,17 @@ endif()
 if(ACCRETE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
+# Fat objects hold machine code too, so that the library and the tests are linked as usual.
+if(ACCRETE_LTO AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT ACCRETE_SANITIZE)
+  add_compile_options(-flto=auto -ffat-lto-objects)
+  add_link_options($<IF:$<IN_LIST:$<TARGET_PROPERTY:NAME>,accrete$<SEMICOLON>accrete-event-times>,-flto=auto,-fno-lto>)
+endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 foreach(part engine proto connectors/codec connectors/trace connectors/pipeline connectors/kafka
-             tools/models tools/score tools/cli tools/benchmarks)
+             tools/models tools/score tools/cli tools/benchmarks tools/package)
   add_subdirectory(${part})
 endforeach()
 

@@ -18,7 +18,9 @@ static const char reference_introduction[] =
     "`-X sasl.username=ann` |\n"
     "| Variable | `ACCRETE_TIME_SCALE=6h` | `ACCRETE_DIRECTED=true` | `ACCRETE_X_SASL_USERNAME=ann` |\n"
     "| `--config FILE` | `time-scale = 6h` | `directed = true` | `sasl.username = ann` under `[librdkafka]` "
-    "|\n\n"
+    "|\n\n";
+
+const char help_option_rules[] =
     "- A command ignores the variables and config lines that are meant for other commands. It refuses such\n"
     "  a flag, and any flag or config line with an unknown name. An empty variable counts as unset.\n"
     "- The config file is INI, with options at the top or under `[accrete]`. A comment is a line that "
@@ -33,7 +35,7 @@ static const char reference_introduction[] =
     "- A store remembers its engine options. They are the defaults when it is reopened, and a different\n"
     "  value is refused.\n";
 
-static struct option_text spelling(const struct option_row *row, const char *separator)
+struct option_text help_spelling(const struct option_row *row, const char *separator)
 {
     struct option_text value = {""};
     if (row->value_name != NULL)
@@ -47,13 +49,24 @@ static struct option_text spelling(const struct option_row *row, const char *sep
     return shown;
 }
 
-static void print_usage(const struct command *command)
+void help_print_usage(const struct command *command, void (*print)(const char *text))
 {
-    printf("accrete %s", command->name);
-    if (command->operand != NULL) printf(" %s", command->operand);
-    for (const struct option_row *row = option_rows; row->name != NULL; row++)
-        if ((row->required & command->bit) != 0) printf(" %s", spelling(row, "|").text);
-    printf(" [OPTIONS]\n");
+    printf("accrete %s ", command->name);
+    if (command->operand != NULL) {
+        print(command->operand);
+        printf(" ");
+    }
+    for (const struct option_row *row = option_rows; row->name != NULL; row++) {
+        if ((row->required & command->bit) == 0) continue;
+        print(help_spelling(row, "|").text);
+        printf(" ");
+    }
+    printf("[OPTIONS]\n");
+}
+
+static void print_plain(const char *text)
+{
+    printf("%s", text);
 }
 
 void help_print_overview(void)
@@ -61,11 +74,12 @@ void help_print_overview(void)
     printf("Accrete keeps the communities of a changing graph up to date, event by event.\n\n");
     for (const struct command *command = commands; command->name != NULL; command++) {
         printf("  ");
-        print_usage(command);
+        help_print_usage(command, print_plain);
         printf("      %s\n", command->summary);
     }
     printf("\n  accrete COMMAND --help    The options of one command.\n"
            "  accrete help options      All options, their variables and the config file, as Markdown.\n"
+           "  accrete help man          The manual page, for `man -l -`.\n"
            "  accrete --version\n\n"
            "Exit status: 0 success, 1 failure or bad input, 2 wrong usage.\n");
 }
@@ -79,7 +93,7 @@ static void print_option(const struct option_row *row)
     else
         (void)snprintf(text, sizeof text, "%s", row->help);
 
-    int column = printf("  %-*s", HELP_COLUMN - 2, spelling(row, "|").text);
+    int column = printf("  %-*s", HELP_COLUMN - 2, help_spelling(row, "|").text);
     for (const char *word = text; *word != '\0'; word += strspn(word, " ")) {
         const int length = (int)strcspn(word, " ");
         if (column + 1 + length > LINE_COLUMNS) column = printf("\n%*s", HELP_COLUMN, "") - 1;
@@ -103,7 +117,7 @@ void help_print_command(const char *name)
     for (const struct command *command = commands; command->name != NULL; command++) {
         if (strcmp(command->name, name) != 0) continue;
         printf("Usage: ");
-        print_usage(command);
+        help_print_usage(command, print_plain);
         printf("  %s\n", command->summary);
     }
     const char *heading = NULL;
@@ -121,7 +135,7 @@ void help_print_command(const char *name)
 }
 
 /* A command whose rows all take the option is named once. */
-static void print_takers(const struct option_row *row)
+void help_print_takers(const struct option_row *row)
 {
     const char *separator = "";
     unsigned named = 0;
@@ -141,14 +155,15 @@ static void print_takers(const struct option_row *row)
 
 void help_print_reference(void)
 {
-    printf("%s", reference_introduction);
+    printf("%s%s", reference_introduction, help_option_rules);
     for (const struct option_row *row = option_rows; row->name != NULL; row++) {
         if (row->heading != NULL)
             printf("\n## %s\n\n| Option | Meaning | Default | Commands |\n|---|---|---|---|\n", row->heading);
         const struct option_text fallback = option_default(row);
         const char *tick = *fallback.text != '\0' ? "`" : "";
-        printf("| `%s` | %s | %s%s%s | ", spelling(row, "\\|").text, row->help, tick, fallback.text, tick);
-        print_takers(row);
+        printf("| `%s` | %s | %s%s%s | ", help_spelling(row, "\\|").text, row->help, tick, fallback.text,
+               tick);
+        help_print_takers(row);
         printf(" |\n");
     }
 }

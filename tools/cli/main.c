@@ -81,6 +81,8 @@ static enum accrete_status print_help(const char *topic, struct accrete_error *e
         help_print_overview();
     } else if (strcmp(topic, "options") == 0) {
         help_print_reference();
+    } else if (strcmp(topic, "man") == 0) {
+        help_print_manual();
     } else {
         TRY(find_command(topic, &command, error));
         help_print_command(command->name);
@@ -92,6 +94,10 @@ static enum accrete_status dispatch(const char *name, char **arguments, struct a
 {
     if (strcmp(name, "--version") == 0) {
         printf("accrete %s\n", ACCRETE_VERSION);
+        return ACCRETE_OK;
+    }
+    if (strcmp(name, "--complete") == 0) {
+        help_print_completions(arguments);
         return ACCRETE_OK;
     }
     if (is_help_flag(name) || strcmp(name, "help") == 0) return print_help(arguments[0], error);

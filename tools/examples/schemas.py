@@ -10,7 +10,8 @@ import tempfile
 from pathlib import Path
 from types import ModuleType
 
-PROTO = Path(__file__).resolve().parents[2] / "proto"
+# One folder up when installed, and two in the source tree.
+PROTO = next(up / "proto" for up in Path(__file__).resolve().parents if (up / "proto").is_dir())
 
 
 def load(name: str) -> ModuleType:
