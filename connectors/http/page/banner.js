@@ -27,7 +27,7 @@ export function showState(state, notice = "") {
 }
 
 export function showPosition({ state, event, time, progress, dead_letters: refused }) {
-  const parts = [`Event ${whole(event)}`, time && `${date(time)} UTC`, refused && `${whole(refused)} turned away`];
+  const parts = [`Event ${whole(event)}`, time && date(time, " UTC"), refused && `${whole(refused)} turned away`];
   setText(byId("position"), parts.filter(Boolean).join(" · "));
   set(byId("progress"), { value: progress ?? 0, hidden: (progress === null || state !== "running") && "" });
 }

@@ -21,8 +21,12 @@ export function measure(value) {
 
 export const count = (n, one, many = `${one}s`) => `${whole(n)} ${n === 1 ? one : many}`;
 
-/** In UTC, like the records, so that the page and a query agree. */
-export const date = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ");
+/** In UTC, like the records. A time in 1970 is taken to count from the start of its stream. */
+export function date(seconds, zone = "") {
+  const [day, time] = new Date(seconds * 1000).toISOString().split(/[T.]/);
+  if (day.startsWith("1970-")) return `day ${Math.floor(seconds / 86_400) + 1}, ${time}`;
+  return `${day} ${time}${zone}`;
+}
 
 /** A stream without times has a clock of 0, and only its event numbers tell when. */
 export const when = ({ time, event }) => (time ? date(time) : `event ${whole(event)}`);

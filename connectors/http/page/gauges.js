@@ -4,7 +4,6 @@ import { byId, html, set, setText, svg } from "./dom.js";
 import { brief, score, whole } from "./format.js";
 
 const SAMPLES = 120;
-const FEWEST = 20; // The line is drawn as if there were at least this many, so that it starts short.
 
 const GAUGES = [
   { field: "rate", name: "Rate", unit: "events/s", format: brief, about: "Over the last two seconds" },
@@ -30,12 +29,11 @@ const gauges = GAUGES.map((gauge) => {
 function draw({ samples, elements }) {
   const low = Math.min(0, ...samples);
   const span = Math.max(...samples) - low || 1;
-  const step = 100 / Math.max(FEWEST, samples.length - 1);
-  const x = (i) => (100 - (samples.length - 1 - i) * step).toFixed(1);
+  const x = (i) => ((100 * i) / (samples.length - 1)).toFixed(1);
   const points = samples.map((sample, i) => `${x(i)} ${(19 - (17 * (sample - low)) / span).toFixed(1)}`);
   const drawn = points.length > 1;
   set(elements.line, { d: drawn && `M${points.join("L")}` });
-  set(elements.area, { d: drawn && `M${points.join("L")}V20H${x(0)}Z` });
+  set(elements.area, { d: drawn && `M${points.join("L")}V20H0Z` });
 }
 
 export function showGauges(status) {

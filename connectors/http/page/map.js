@@ -1,7 +1,7 @@
 // Draws the largest communities as discs, and the links between them.
 
 import { communityAddress, idText } from "./address.js";
-import { byId, patch, set, setText, svg, tint } from "./dom.js";
+import { byId, html, patch, set, setText, svg, tint } from "./dom.js";
 import { brief, count, measure, whole } from "./format.js";
 import { arrange } from "./layout.js";
 import { steerByKeys } from "./map-keys.js";
@@ -145,7 +145,8 @@ function caption() {
   }
   if (discs.size === 0) return [];
   const which = discs.size < answer.total ? `The ${whole(discs.size)} largest of` : "All";
-  return [`${which} ${whole(answer.total)}. Area shows nodes, and a line the edges between two.`];
+  const legend = html("span", { class: "legend" }, " Area shows size, and lines the strongest links.");
+  return [`${which} ${whole(answer.total)}.`, legend];
 }
 
 function highlight() {

@@ -25,7 +25,7 @@ function members({ community, size, members: page, next_offset: next }, offset) 
   return section("Members", (offset > 0 || next) && pager, list);
 }
 
-function neighbours({ neighbours: all }) {
+function neighbours({ neighbours: all, sampled }) {
   const most = Math.max(...all.map(({ edges }) => edges));
   const rows = all
     .slice(0, NEIGHBOURS)
@@ -33,6 +33,7 @@ function neighbours({ neighbours: all }) {
   return section(
     "Closest neighbours",
     rows.length ? table("ranking", ["Id", "Nodes", "", "Edges"], rows) : note("No edge leaves it."),
+    sampled && note("It is large, so its centre and these counts come from a sample."),
   );
 }
 
@@ -51,6 +52,9 @@ function living(c, offset) {
   ];
 }
 
+const ended = ({ ended: end }) =>
+  html("p", { class: "lead" }, "It has ended", end && [": ", changeSentence(end), ` (${when(end)})`], ".");
+
 export async function communityView(id, offset) {
   const c = await ask("community", { id, offset, limit: PAGE });
   const newestFirst = c.lineage.toSorted((one, other) => other.seq - one.seq);
@@ -59,7 +63,7 @@ export async function communityView(id, offset) {
     event: c.event,
     content: [
       heading("Community", communityLink(c.community)),
-      c.size > 0 ? living(c, offset) : note("It has ended", c.ended && [": ", changeSentence(c.ended), ` at ${when(c.ended)}`], "."),
+      c.size > 0 ? living(c, offset) : ended(c),
       section("Lineage", stories(newestFirst.map(changeEntry), "None in the kept history.")),
     ],
   };

@@ -7,14 +7,15 @@ import { count, date, measure, whole } from "./format.js";
 import { bar, facts, heading, note, section, stories, table } from "./panel-parts.js";
 import { moveEntry } from "./story.js";
 
-const LIMIT = 8;
+const ATTRACTORS = 6;
+const MOVES = 12;
 
 const term = (kind, name) => html("span", { class: `term ${kind}` }, name);
 
 function attractors({ attractors: all, sampled }) {
   if (all.length === 0) return note("It has no neighbours.");
   const strongest = Math.max(...all.map(({ attraction }) => attraction));
-  const rows = all.map((a) => [
+  const rows = all.slice(0, ATTRACTORS).map((a) => [
     html(
       "div",
       { title: `${count(a.degree, "neighbour")}, ${whole(a.shared)} of them shared` },
@@ -55,7 +56,7 @@ export function missingNode(id) {
 }
 
 export async function nodeView(id) {
-  const node = await ask("node", { id, limit: LIMIT });
+  const node = await ask("node", { id, limit: MOVES });
   return {
     community: node.community,
     event: node.event,

@@ -9,10 +9,18 @@ import { missingNode, nodeView } from "./panel-node.js";
 import { heading, note } from "./panel-parts.js";
 import { topView } from "./panel-top.js";
 
+// The server shares none of these answers between pages, so the dearer one is, the rarer it is renewed.
+const REST_FACTOR = 30;
+const LEAST_REST_MS = 1900;
+const MOST_REST_MS = 20_000;
+
 const panel = byId("panel");
 
 let asked = 0;
+let answered = 0;
 let shown = null;
+let currentTo = null;
+let restUntil = 0;
 
 function selection() {
   const address = fragment();
@@ -47,14 +55,27 @@ function show({ kind = "", id = "" }, { content, community = 0, event }) {
 export async function refreshPanel() {
   const turn = ++asked;
   const selected = selection();
+  const began = performance.now();
+  currentTo = null;
   try {
     const view = await selected.load();
     if (turn === asked) show(selected, view);
+    const rest = REST_FACTOR * (performance.now() - began);
+    restUntil = began + Math.min(MOST_REST_MS, Math.max(LEAST_REST_MS, rest));
   } catch (error) {
     const refused = [400, 404, 410].includes(error.status);
     // What is already on show stays through an outage.
     const stale = shown !== (selected.kind ?? "") + (selected.id ?? "");
     if (turn === asked && (refused || stale)) show(selected, { content: failure(selected, error) });
     if (!refused) throw error;
+  } finally {
+    answered = Math.max(answered, turn);
   }
+}
+
+export async function keepPanelCurrent({ event, state }) {
+  const resting = state !== "ended" && performance.now() < restUntil;
+  if (event === currentTo || resting || answered < asked) return;
+  await refreshPanel();
+  currentTo = event;
 }

@@ -5,7 +5,7 @@ import { ApiError, ask } from "./api.js";
 import { showFailure, showPosition, showState } from "./banner.js";
 import { forgetGauges, showGauges } from "./gauges.js";
 import { showMap } from "./map.js";
-import { refreshPanel } from "./panel.js";
+import { keepPanelCurrent, refreshPanel } from "./panel.js";
 import { forgetTimeline, recentKin, refreshTimeline } from "./timeline.js";
 
 const BRISK_MS = 1000;
@@ -15,7 +15,15 @@ let timer = 0;
 let busy = false;
 let paused = false;
 let latest = null; // The last status.
-let drawn = null; // The event that the whole page is current to.
+let drawn = null; // The event that the map and the timeline are current to.
+
+async function keepChartsCurrent(status) {
+  if (status.event === drawn) return;
+  const [map] = await Promise.all([ask("map"), refreshTimeline(status)]);
+  showMap(map, recentKin());
+  // The server's map can be older than its status, and is then asked for again.
+  drawn = Math.min(map.event, status.event);
+}
 
 async function round() {
   const status = await ask("status");
@@ -27,12 +35,7 @@ async function round() {
   latest = status;
   showPosition(status);
   showGauges(status);
-  if (status.state !== "starting" && status.event !== drawn) {
-    const [map] = await Promise.all([ask("map"), refreshTimeline(status), refreshPanel()]);
-    showMap(map, recentKin());
-    // The server's map can be older than its status, and is then asked for again.
-    drawn = Math.min(map.event, status.event);
-  }
+  if (status.state !== "starting") await Promise.all([keepChartsCurrent(status), keepPanelCurrent(status)]);
   showState(paused ? "paused" : status.state);
   return status.state === "ended" && drawn === status.event ? SLOW_MS : BRISK_MS;
 }

@@ -12,21 +12,21 @@ function parts({ community, parts: all }) {
   return [named, others.length > PARTS_NAMED && `and ${whole(others.length - PARTS_NAMED)} more `];
 }
 
-const aside = (text) => html("span", { class: "quiet" }, text);
+const aside = (text) => [" ", html("span", { class: "quiet aside" }, text)];
 
 const CHANGES = {
-  born: (c) => [communityLink(c.community), " was born ", aside(`with ${count(c.size, "node")}`)],
-  split: (c) => [parts(c), "split from ", communityLink(c.community), aside(` leaving ${whole(c.size)}`)],
+  born: (c) => [communityLink(c.community), " was born", aside(`with ${count(c.size, "node")}`)],
+  split: (c) => [parts(c), "split from ", communityLink(c.community), aside(`leaving ${whole(c.size)}`)],
   merged: (c) => [
     communityLink(c.community),
     " merged into ",
     communityLink(c.into),
-    aside(` making ${whole(c.size)}`),
+    aside(`making ${whole(c.size)}`),
   ],
   died: (c) => [communityLink(c.community), " died"],
 };
 
-const pull = (m) => [nodeLink(m.by), aside(` with G = ${measure(m.attraction)}`)];
+const pull = (m) => [nodeLink(m.by), aside(`with G = ${measure(m.attraction)}`)];
 const path = (m) => [" from ", communityLink(m.from), " to ", communityLink(m.to)];
 
 const MOVES = {
@@ -39,7 +39,7 @@ const MOVES = {
 };
 
 function entry(kind, record, sentence) {
-  const exactly = `Event ${whole(record.event)}${record.time ? `, at ${date(record.time)} UTC` : ""}`;
+  const exactly = `Event ${whole(record.event)}${record.time ? `, at ${date(record.time, " UTC")}` : ""}`;
   const time = html("span", { class: "when", title: exactly }, when(record));
   return html("li", { class: kind }, html("span", { class: "sentence" }, sentence), time);
 }
