@@ -13,6 +13,7 @@ from benchmarks import Integers, leiden, save, scores
 from benchmarks.peers import Batch, Peer
 from benchmarks.streams import Stream
 
+LEAST_EVENTS = 50  # In a timed sample, whatever the budget.
 CHURN_SAMPLES = 100
 
 
@@ -54,7 +55,7 @@ def sample(peer: Peer, numbered: Stream, budget: float) -> Sample:
         seconds, deadline = 0.0, time.perf_counter() + budget / len(peer.threads)
         for batch in remaining:
             seconds += tracker.apply(batch)
-            if time.perf_counter() > deadline:
+            if time.perf_counter() > deadline and batch.count - middle >= LEAST_EVENTS:
                 break
         return Sample(batch.count - middle, seconds)
 
