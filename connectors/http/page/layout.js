@@ -5,8 +5,8 @@ const FILL = 0.3; // Of the map, covered by discs.
 const SPREAD = 0.72; // Of the map, covered by discs and the room around them.
 const SMALLEST = 4;
 const MARGIN = 10;
-const ROUNDS = 120;
-const SETTLED = 0.012; // How freely a placed disc follows its links, where a new one has 1.
+const WARM_ROUNDS = 60;
+const SETTLED = 0.004; // How freely a placed disc follows its links, where a new one has 1.
 
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const apart = (a, b) => Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2);
@@ -120,9 +120,10 @@ export function arrange(communities, links, box, before, parentOf) {
     placed.push(disc);
   }
 
-  for (let round = 0; round < ROUNDS; round++) {
-    // The last quarter only separates, so that no overlap is left.
-    const heat = Math.max(0, 1 - round / (0.75 * ROUNDS));
+  // The later rounds only separate, so that no overlap is left. A first layout needs many to come to rest.
+  const rounds = before.size ? 1.5 * WARM_ROUNDS : 10 * WARM_ROUNDS;
+  for (let round = 0; round < rounds; round++) {
+    const heat = Math.max(0, 1 - round / WARM_ROUNDS);
     attract(springs, gap, 0.08 * heat);
     separate(discs, gap);
     confine(discs, box, heat);
