@@ -100,9 +100,7 @@ static void fetch_rows(const struct accrete *engine, struct endpoint *end)
 {
     end->node = names_guess(&engine->names, end->hash);
     prefetch(&engine->names.of.items[end->node]);
-    prefetch(&engine->graph.nodes.items[end->node]);
-    prefetch(&engine->partition.seats.items[end->node]);
-    prefetch(&engine->partition.members.items[end->node]);
+    engine_fetch_node(engine, end->node);
 }
 
 static void fetch_ahead(const struct accrete *engine, struct feed *feed, size_t front)

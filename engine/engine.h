@@ -56,6 +56,13 @@ static inline bool engine_has_parts(const struct accrete *engine)
     return engine->settings.directed || engine->settings.window_us > 0;
 }
 
+static inline void engine_fetch_node(const struct accrete *engine, uint32_t node)
+{
+    prefetch(&engine->graph.nodes.items[node]);
+    prefetch(&engine->partition.seats.items[node]);
+    prefetch(&engine->partition.members.items[node]);
+}
+
 /* Start reading what linking `node` to `other`, or unlinking it, will read, once their rows are in the cache.
  * Linking searches only the shorter list. */
 static inline void engine_fetch_list(const struct accrete *engine, uint32_t node, uint32_t other,

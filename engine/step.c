@@ -44,6 +44,41 @@ static int64_t drop_parts(struct parts *parts, uint32_t edge, bool downward)
     return weight;
 }
 
+/* Start reading what the expiry of three parts will need. A part leads to its edge, that to its nodes, and
+ * those to their lists, so the sooner a part is due, the further along it is. Each may be 0. */
+static void fetch_expiries(const struct accrete *engine, uint32_t first, uint32_t second, uint32_t third)
+{
+    const struct part *parts = engine->parts.of.items;
+    const struct edge *edges = engine->graph.edges.items;
+    prefetch(&edges[parts[third].edge]);
+    prefetch(&engine->parts.by_edge.items[parts[third].edge]);
+    engine_fetch_node(engine, edges[parts[second].edge].low);
+    engine_fetch_node(engine, edges[parts[second].edge].high);
+    const struct edge ends = edges[parts[first].edge];
+    engine_fetch_list(engine, ends.low, ends.high, true);
+    engine_fetch_list(engine, ends.high, ends.low, true);
+}
+
+/* In order of slot, which unlike the order of listing is the same after a restart. */
+static void expire(struct accrete *engine, int64_t limit_us)
+{
+    struct parts *parts = &engine->parts;
+    index_list *due = &engine->scratch;
+    due->count = 0;
+    parts_list_due(parts, limit_us, due);
+    const size_t count = due->count;
+    sort_indexes(&engine->memory, due->items, count, &engine->spare);
+    for (uint32_t ahead = 0, slot = parts->oldest; ahead < 3; ahead++, slot = parts->of.items[slot].newer)
+        list_push(&engine->memory, *due, slot);
+    for (size_t i = 0; i < count; i++) {
+        fetch_expiries(engine, due->items[i + 1], due->items[i + 2], due->items[i + 3]);
+        const struct part part = parts->of.items[due->items[i]];
+        parts_remove(parts, due->items[i]);
+        engine->expired += parts_first(parts, part.edge, part.downward) == 0;
+        take_from_pair(engine, part.edge, part.weight);
+    }
+}
+
 static void advance_clock(struct accrete *engine, int64_t time_us)
 {
     struct field *field = &engine->field;
@@ -51,12 +86,7 @@ static void advance_clock(struct accrete *engine, int64_t time_us)
     if (field->clock_us == ACCRETE_NO_TIME) field->first_us = time_us;
     field->clock_us = time_us;
     const int64_t limit_us = time_us - engine->settings.window_us;
-    for (uint32_t slot; (slot = parts_due(&engine->parts, limit_us)) != 0;) {
-        const struct part part = engine->parts.of.items[slot];
-        parts_remove(&engine->parts, slot);
-        engine->expired += parts_first(&engine->parts, part.edge, part.downward) == 0;
-        take_from_pair(engine, part.edge, part.weight);
-    }
+    if (parts_any_due(&engine->parts, limit_us)) expire(engine, limit_us);
 }
 
 static uint32_t need_node(struct accrete *engine, struct endpoint end, struct accrete_text id,

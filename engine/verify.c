@@ -135,7 +135,7 @@ static enum accrete_status recount(struct accrete *engine, void *context, struct
         counted.communities != kept.communities || strengths != 2 * graph->total_weight)
         return error_set(error, ACCRETE_CORRUPT, "the graph's totals differ from a recount");
     if (engine->field.clock_us != ACCRETE_NO_TIME &&
-        parts_due(&engine->parts, engine->field.clock_us - engine->settings.window_us) != 0)
+        parts_any_due(&engine->parts, engine->field.clock_us - engine->settings.window_us))
         return error_set(error, ACCRETE_CORRUPT, "an edge is older than the window");
     return ACCRETE_OK;
 }

@@ -201,7 +201,14 @@ static void regroup(struct guarded *guarded, uint32_t slot)
     struct survey *survey = &guarded->survey;
     struct group *group = &guarded->partition->groups.items[slot];
     group->due = false;
-    if (group->members.count == 0 || group->barred || slot == survey->group) return;
+    if (group->members.count == 0 || slot == survey->group) return;
+    if (group->members.count == 1) {
+        group->drift = 0;
+        begin_pass(guarded, slot, group->edge_ends);
+        moves_enqueue(&guarded->moves, group->members.items[0]);
+        settle_nodes(guarded);
+        return;
+    }
     const bool large = group->edge_ends > survey->region_ends;
     const uint64_t edge_ends = large ? survey->region_ends : group->edge_ends;
     if (guarded->spent + edge_ends > survey->region_ends || (large && survey->group != 0)) return;

@@ -15,6 +15,7 @@
 
 #include "community/forest.h"
 #include "community/method.h"
+#include "support/heap.h"
 
 /* What ranks a node. */
 struct standing {

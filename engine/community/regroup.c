@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { TOGETHER_EDGE_ENDS_MAX = 256 };
+enum { TOGETHER_EDGE_ENDS_MAX = 256, TOGETHER_GRAPH_EDGES_MAX = 4096 };
 
 void regroup_free(struct regroup *regroup)
 {
@@ -162,8 +162,8 @@ static void copy_level(struct regroup *regroup, uint32_t home, uint32_t cells, s
     }
 }
 
-/* Some gains need two communities to change at once, which a pass over one cannot find. So where a group and
- * all its neighbours are small, they are solved together from scratch. */
+/* Some gains need two communities to change at once, which a pass over one cannot find. So in a small graph,
+ * where that matters, a small group and its small neighbours are solved together from scratch. */
 static void regroup_together(struct regroup *regroup)
 {
     const struct partition *partition = regroup->partition;
@@ -171,6 +171,7 @@ static void regroup_together(struct regroup *regroup)
     index_list *homes = &regroup->homes;
     weight_sum volume = 0;
     uint64_t edge_ends = 0;
+    if (slots_in_use(&partition->graph->edge_slots) > TOGETHER_GRAPH_EDGES_MAX) return;
     homes->count = 0;
     for (size_t i = 0; i < regroup->groups.count; i++) {
         const struct group *group = &partition->groups.items[regroup->groups.items[i]];

@@ -27,6 +27,13 @@ static uint32_t find_parent(const struct partition *partition, uint32_t node, ui
     return 0;
 }
 
+static void await_parent(struct trees *trees, uint32_t node)
+{
+    const struct partition *partition = trees->partition;
+    prefetch(graph_links(partition->graph, node)->neighbours);
+    heap_push(partition->memory, &trees->by_rank, (int64_t)partition->members.items[node].rank, node);
+}
+
 static void loosen(struct trees *trees, uint32_t node)
 {
     struct partition *partition = trees->partition;
@@ -40,7 +47,7 @@ static void loosen(struct trees *trees, uint32_t node)
         if (partition_group_of(partition, other) != group || child->parent != node) continue;
         child->parent = 0;
         child->orphaned = true;
-        heap_push(partition->memory, &trees->by_rank, (int64_t)child->rank, other);
+        await_parent(trees, other);
     }
 }
 
@@ -50,8 +57,7 @@ static void adopt_orphans(struct trees *trees)
     struct partition *partition = trees->partition;
     for (size_t i = 0; i < partition->orphans.count; i++) {
         const uint32_t node = partition->orphans.items[i];
-        const struct member *member = &partition->members.items[node];
-        if (member->orphaned) heap_push(partition->memory, &trees->by_rank, (int64_t)member->rank, node);
+        if (partition->members.items[node].orphaned) await_parent(trees, node);
     }
     partition->orphans.count = 0;
     while (trees->by_rank.entries.count > 0) {
@@ -103,6 +109,8 @@ static void fasten_loose(struct trees *trees)
     struct partition *partition = trees->partition;
     trees->stranded.count = 0;
     for (size_t i = 0; i < partition->loose.count; i++) {
+        if (i % FETCHED_AT_ONCE == 0)
+            graph_fetch_lists(partition->graph, partition->loose.items + i, partition->loose.count - i);
         const uint32_t node = partition->loose.items[i];
         if (!partition->members.items[node].loose) continue;
         const bool has_tree = partition->groups.items[partition_group_of(partition, node)].root != 0;

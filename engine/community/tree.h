@@ -12,6 +12,7 @@
 #define ACCRETE_COMMUNITY_TREE_H
 
 #include "community/partition.h"
+#include "support/heap.h"
 
 /* A connected part of a group. */
 struct piece {

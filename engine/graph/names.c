@@ -85,7 +85,7 @@ static void carry_over(struct names *names)
 
 void names_add(struct names *names, uint32_t node, struct accrete_text id, uint32_t hash)
 {
-    if (2 * (names->count + 1) > names->table.size) {
+    if (4 * (names->count + 1) > 3 * names->table.size) {
         const struct name_table larger = make_table(names->memory, 2 * names->table.size);
         names->old = names->table;
         names->table = larger;

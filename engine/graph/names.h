@@ -17,7 +17,7 @@ struct name_bucket {
     uint32_t hash, node;
 };
 
-/* Linear probing; a power of two, at most half full. */
+/* Linear probing; a power of two, at most three quarters full. */
 struct name_table {
     struct name_bucket *buckets;
     size_t size;

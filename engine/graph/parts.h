@@ -2,16 +2,22 @@
  *
  * A part is one direction of a pair, or under `--repeats sum` with a window, one contribution to it. An
  * undirected graph with no window has no parts: its edges say all there is to know.
+ *
+ * Parts that expire are listed in order of time, which costs little because most come in that order. The late
+ * ones wait in a heap instead.
  */
 #ifndef ACCRETE_GRAPH_PARTS_H
 #define ACCRETE_GRAPH_PARTS_H
 
+#include "support/heap.h"
 #include "support/slots.h"
 
 struct part {
     int64_t weight, time_us;
-    uint32_t edge; /* 0 in a free slot. */
-    uint32_t next, previous;
+    uint32_t edge;           /* 0 in a free slot. */
+    uint32_t next, previous; /* Of the same edge and direction. */
+    uint32_t older, newer;   /* In the list by time, unless it is late. */
+    bool late;
     bool downward; /* From the edge's high end to its low end. */
 };
 
@@ -25,7 +31,8 @@ struct parts {
     struct slots slots;
     LIST(struct part) of;
     LIST(struct part_heads) by_edge;
-    struct heap by_time; /* If expiring. */
+    uint32_t oldest, newest;
+    struct heap late;
 };
 
 void parts_init(struct parts *parts, struct memory *memory, bool expiring);
@@ -50,11 +57,14 @@ static inline uint32_t parts_first(const struct parts *parts, uint32_t edge, boo
     return edge < parts->by_edge.count ? parts->by_edge.items[edge].first[downward] : 0;
 }
 
-/* The oldest part, if its time is `limit_us` or earlier; else 0. */
-static inline uint32_t parts_due(const struct parts *parts, int64_t limit_us)
+/* Whether a part's time is `limit_us` or earlier. */
+static inline bool parts_any_due(const struct parts *parts, int64_t limit_us)
 {
-    const struct heap_entry *oldest = parts->by_time.entries.items;
-    return parts->by_time.entries.count > 0 && oldest->key <= limit_us ? oldest->item : 0;
+    return (parts->oldest != 0 && parts->of.items[parts->oldest].time_us <= limit_us) ||
+           (parts->late.entries.count > 0 && parts->late.entries.items[0].key <= limit_us);
 }
+
+/* Append all such parts to `due`, in no particular order. Each must then be removed. */
+void parts_list_due(struct parts *parts, int64_t limit_us, index_list *due);
 
 #endif

@@ -6,17 +6,23 @@
 #ifndef ACCRETE_SUPPORT_SLOTS_H
 #define ACCRETE_SUPPORT_SLOTS_H
 
-#include "support/heap.h"
+#include "support/memory.h"
+
+#include <stdbool.h>
 
 struct changed_set {
     LIST(uint64_t) words;  /* One bit for each slot. */
     index_list used_words; /* The words that are not zero. */
 };
 
+enum { FREE_LEVELS = 3 };
+
 struct slots {
     uint32_t highest; /* Ever given out. */
-    struct heap free;
-    LIST(uint64_t) in_use; /* One bit for each slot. */
+    uint32_t free_count;
+    /* A bit for each free slot up to the highest; then, on each level, one for each word below that has any.
+     */
+    LIST(uint64_t) free[FREE_LEVELS];
     struct changed_set changed;
 };
 
@@ -45,7 +51,7 @@ void slots_free(struct slots *slots);
 
 static inline size_t slots_in_use(const struct slots *slots)
 {
-    return slots->highest - slots->free.entries.count;
+    return slots->highest - slots->free_count;
 }
 
 #endif
