@@ -73,28 +73,32 @@ static void read_fields(struct cursor *in, struct accrete_change *change, struct
     for (size_t i = 0; i < change->part_count; i++) parts[i] = cursor_number(in);
 }
 
+enum accrete_status change_log_next(struct change_place *place, struct change_room *room,
+                                    struct accrete_error *error)
+{
+    struct cursor in = place->rest;
+    const uint64_t head = cursor_number(&in);
+    place->seq += cursor_number(&in);
+    place->event += cursor_number(&in);
+    place->time_us += cursor_number(&in);
+    room->change = (struct accrete_change){.seq = place->seq,
+                                           .event = place->event,
+                                           .time_us = (int64_t)place->time_us,
+                                           .type = (enum accrete_change_type)(head & TYPE_MASK),
+                                           .last = (head & FLAG_LAST) != 0};
+    read_fields(&in, &room->change, room->nodes, room->parts);
+    place->rest = in;
+    if (!in.failed && room->change.type <= ACCRETE_DIED) return ACCRETE_OK;
+    return error_set(error, ACCRETE_CORRUPT, "a stored change cannot be read");
+}
+
 enum accrete_status change_log_read(struct accrete_text bytes, uint64_t after_seq,
                                     accrete_change_visitor *visit, void *context, struct accrete_error *error)
 {
-    struct accrete_text nodes[ACCRETE_LIST_MAX];
-    uint64_t parts[ACCRETE_LIST_MAX];
-    uint64_t seq = 0;
-    uint64_t event = 0;
-    uint64_t time_us = 0;
-    for (struct cursor in = cursor_over(bytes); cursor_has_more(&in);) {
-        const uint64_t head = cursor_number(&in);
-        seq += cursor_number(&in);
-        event += cursor_number(&in);
-        time_us += cursor_number(&in);
-        struct accrete_change change = {.seq = seq,
-                                        .event = event,
-                                        .time_us = (int64_t)time_us,
-                                        .type = (enum accrete_change_type)(head & TYPE_MASK),
-                                        .last = (head & FLAG_LAST) != 0};
-        read_fields(&in, &change, nodes, parts);
-        if (in.failed || change.type > ACCRETE_DIED)
-            return error_set(error, ACCRETE_CORRUPT, "a stored change cannot be read");
-        if (seq > after_seq) TRY(visit(context, &change, error));
+    struct change_room room;
+    for (struct change_place place = {.rest = cursor_over(bytes)}; cursor_has_more(&place.rest);) {
+        TRY(change_log_next(&place, &room, error));
+        if (place.seq > after_seq) TRY(visit(context, &room.change, error));
     }
     return ACCRETE_OK;
 }

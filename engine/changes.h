@@ -22,6 +22,22 @@ void change_log_end_event(struct change_log *log);
 /* Swap the log's bytes with `into`, and begin a new log. */
 void change_log_take(struct change_log *log, struct buffer *into);
 
+/* A place between two records, with what the next one's differences are added to. */
+struct change_place {
+    struct cursor rest;
+    uint64_t seq, event, time_us;
+};
+
+struct change_room {
+    struct accrete_change change;
+    struct accrete_text nodes[ACCRETE_LIST_MAX];
+    uint64_t parts[ACCRETE_LIST_MAX];
+};
+
+/* Read the record at `place`, and move past it. */
+enum accrete_status change_log_next(struct change_place *place, struct change_room *room,
+                                    struct accrete_error *error);
+
 enum accrete_status change_log_read(struct accrete_text bytes, uint64_t after_seq,
                                     accrete_change_visitor *visit, void *context,
                                     struct accrete_error *error);

@@ -58,6 +58,7 @@ enum accrete_status accrete_create(const struct accrete_settings *settings, stru
 void accrete_destroy(struct accrete *engine)
 {
     if (engine == NULL) return;
+    notes_free(&engine->notes);
     story_free(&engine->story);
     guarded_free(&engine->guarded);
     paper_free(&engine->paper);

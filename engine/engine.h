@@ -6,6 +6,7 @@
 #include "community/paper.h"
 #include "community/story.h"
 #include "graph/parts.h"
+#include "store/notes.h"
 
 struct accrete {
     struct memory memory;
@@ -23,6 +24,7 @@ struct accrete {
     struct paper paper;
     struct method method; /* One of those two; the other stays zeroed. */
     struct story story;
+    struct notes notes; /* If stored. */
 
     index_list bereft; /* Nodes that lost their last edge in this event. */
     index_list scratch, spare;

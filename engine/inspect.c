@@ -20,18 +20,12 @@ struct accrete_stats accrete_stats(const struct accrete *engine)
 
 double accrete_modularity(const struct accrete *engine)
 {
-    const struct graph *graph = &engine->graph;
-    const struct partition *partition = &engine->partition;
-    if (graph->total_weight == 0) return 0;
-    const double total = weight_real(graph->total_weight);
-    weight_sum inside = 0;
-    double expected = 0;
-    for (size_t group = 1; group < partition->groups.count; group++) {
-        const double share = weight_real(partition->groups.items[group].volume) / (2 * total);
-        inside += partition->groups.items[group].inside_weight;
-        expected += share * share;
+    struct moments moments = {0};
+    for (size_t slot = 1; slot < engine->partition.groups.count; slot++) {
+        const struct group *group = &engine->partition.groups.items[slot];
+        moments_add(&moments, group->volume, group->inside_weight, 1);
     }
-    return weight_real(inside) / total - expected;
+    return moments_modularity(&moments, engine->graph.total_weight);
 }
 
 static uint32_t find(const struct accrete *engine, struct accrete_text id)

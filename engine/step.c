@@ -15,6 +15,7 @@ static void unlink_pair(struct accrete *engine, uint32_t edge)
     const struct edge ends = graph->edges.items[edge];
     const int64_t weight = graph_weight(graph, edge);
     graph_unlink(graph, edge);
+    if (engine->stored) notes_unlink(&engine->notes, ends);
     tell_edge_changed(engine, ends, -weight, -1);
     if (graph_links(graph, ends.low)->degree == 0) list_push(&engine->memory, engine->bereft, ends.low);
     if (graph_links(graph, ends.high)->degree == 0) list_push(&engine->memory, engine->bereft, ends.high);
@@ -202,6 +203,7 @@ static void finish_event(struct accrete *engine)
         if (node->arrival == 0 || node->links.degree > 0) continue;
         partition_put_node(partition, slot);
         if (node->pinned) continue;
+        if (engine->stored) notes_unname(&engine->notes, slot, names_text(&engine->names, slot));
         names_remove(&engine->names, slot);
         graph_remove_node(graph, slot);
     }

@@ -6,6 +6,8 @@ enum { RECORD_ID_BYTES_MAX = 128 * 1024 };
 void story_free(struct story *story)
 {
     buffer_free(&story->log.bytes);
+    list_free(story->lives.of);
+    list_free(story->lives.passing);
     list_free(story->journeys);
     list_free(story->actors);
     list_free(story->flows);
@@ -112,6 +114,7 @@ void story_end_event(struct story *story, uint64_t event)
     const uint64_t seq = story->seq;
     partition_count_inside(story->partition);
     identity_settle(story);
+    lives_update(story, event);
     tell_births(story, event);
     tell_moves(story, event);
     tell_ends(story, event);

@@ -8,6 +8,7 @@
 #define ACCRETE_COMMUNITY_STORY_H
 
 #include "changes.h"
+#include "community/lives.h"
 #include "community/method.h"
 #include "community/partition.h"
 #include "graph/names.h"
@@ -51,6 +52,7 @@ struct story {
     uint64_t ids, seq; /* The last of each that was given out. */
     uint64_t moves;    /* From one community to another, so far. */
     struct change_log log;
+    struct lives lives;
 
     LIST(struct journey) journeys;
     LIST(struct actor) actors;

@@ -249,14 +249,14 @@ enum accrete_status accrete_store_write(struct accrete_store *store, const struc
                                         struct accrete_error *error);
 
 /* Say that the output of all commits up to `commit` has been published. The store may then drop their
- * rejects and fold their journal entries into its tables. It is recorded with the next write or tidy. */
+ * rejects and merge their rows with older ones. It is recorded with the next write or tidy. */
 void accrete_store_release(struct accrete_store *store, uint64_t commit);
 
 /* Keep about this many bytes of released changes; later writes drop the oldest. Not stored. */
 #define ACCRETE_HISTORY_DEFAULT (UINT64_C(1) << 30)
 void accrete_store_keep_history(struct accrete_store *store, uint64_t bytes);
 
-/* Do one bounded step of folding, and set *more if another is due. Writes do their share by themselves;
+/* Do one bounded step of merging, and set *more if another is due. Writes do their share by themselves;
  * call this when idle, and once before closing. */
 enum accrete_status accrete_store_tidy(struct accrete_store *store, bool *more, struct accrete_error *error);
 
@@ -273,8 +273,8 @@ enum accrete_status accrete_store_each_rejects(struct accrete_store *store, uint
                                                accrete_rejects_visitor *visit, void *context,
                                                struct accrete_error *error);
 
-/* accrete_verify on an engine just loaded from the store, plus: the stored changes have no gap, and
- * applying them gives the stored communities. */
+/* accrete_verify on an engine just loaded from the store, plus: the stored changes have no gap,
+ * applying them gives the stored communities, and the indexes agree with both. */
 enum accrete_status accrete_store_verify(struct accrete_store *store, struct accrete *engine,
                                          struct accrete_error *error);
 

@@ -39,6 +39,7 @@ void accrete_view_close(struct accrete_view *view);
 struct accrete_view_state {
     struct accrete_store_state store; /* With the settings. If its commit is 0, the graph is empty. */
     struct accrete_stats stats;       /* Every answer is current to event `stats.events`. */
+    uint64_t released_seq;            /* The last seq that the store knows to have been published. */
     double modularity;                /* At resolution 1. */
     double weight;                    /* Of all edges. */
     int64_t first_us;                 /* The first event time, or ACCRETE_NO_TIME. */

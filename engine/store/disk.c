@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,8 +21,7 @@ enum { MAP_STEP = 1 << 18, FILE_MODE = 0666, DIRECTORY_MODE = 0777 };
 /* LMDB's own sizes: its table of readers, and its two meta pages. */
 enum { LOCK_FILE_BYTES = 8192, DATA_FILE_BYTES_MIN = 2 * 4096 };
 
-static const char *const SHELF_NAMES[SHELF_COUNT] = {"ledger",  "heads",   "tables",
-                                                     "journal", "changes", "rejects"};
+static const char *const SHELF_NAMES[SHELF_COUNT] = {"ledger", "heads", "runs", "changes", "rejects"};
 
 enum accrete_status disk_result(struct disk *disk, int code, struct accrete_error *error)
 {
@@ -62,15 +62,17 @@ static enum accrete_status measure(struct disk *disk, struct extent *extent, str
     return ACCRETE_OK;
 }
 
+/* Call it with the lock held for writing. */
 static enum accrete_status resize_map(struct disk *disk, size_t bytes, struct accrete_error *error)
 {
     const int code = mdb_env_set_mapsize(disk->env, bytes);
-    disk->unmapped = code != MDB_SUCCESS;
+    disk->mapping->moves++;
+    disk->mapping->lost = code != MDB_SUCCESS;
     return disk_result(disk, code, error);
 }
 
-/* Adopt the size that the writer has grown the map to. With a damaged size, this would be due for ever. */
-static enum accrete_status follow_writer(struct disk *disk, struct accrete_error *error)
+/* With a damaged size, following the writer would be due for ever. */
+static enum accrete_status adopt_size(struct disk *disk, struct accrete_error *error)
 {
     struct extent before;
     struct extent after;
@@ -78,6 +80,15 @@ static enum accrete_status follow_writer(struct disk *disk, struct accrete_error
     TRY(resize_map(disk, 0, error));
     TRY(measure(disk, &after, error));
     return disk_result(disk, after.map_bytes > before.map_bytes ? MDB_SUCCESS : MDB_CORRUPTED, error);
+}
+
+/* Adopt the size that the writer has grown the map to, unless another thread has done so since `moves`. */
+static enum accrete_status follow_writer(struct disk *disk, uint64_t moves, struct accrete_error *error)
+{
+    (void)pthread_rwlock_wrlock(&disk->mapping->lock);
+    const enum accrete_status status = disk->mapping->moves == moves ? adopt_size(disk, error) : ACCRETE_OK;
+    (void)pthread_rwlock_unlock(&disk->mapping->lock);
+    return status;
 }
 
 /* Leave room for `bytes` more. The file is made as long as the map beforehand, which costs no space until it
@@ -90,15 +101,38 @@ static enum accrete_status make_room(struct disk *disk, size_t bytes, struct acc
     if (size < extent.used_bytes + bytes)
         size = (extent.used_bytes + extent.used_bytes / 8 + bytes + MAP_STEP) / MAP_STEP * MAP_STEP;
     if (size > extent.file_bytes) TRY(system_result(disk, ftruncate(extent.file, (off_t)size), error));
-    return size > extent.map_bytes ? resize_map(disk, size, error) : ACCRETE_OK;
+    if (size == extent.map_bytes) return ACCRETE_OK;
+    (void)pthread_rwlock_wrlock(&disk->mapping->lock);
+    const enum accrete_status status = resize_map(disk, size, error);
+    (void)pthread_rwlock_unlock(&disk->mapping->lock);
+    return status;
 }
 
-static enum accrete_status begin_reading(struct disk *disk, struct accrete_error *error)
+enum accrete_status disk_hold(struct disk *disk, struct accrete_error *error)
 {
-    int code = 0;
-    while ((code = mdb_txn_begin(disk->env, NULL, MDB_RDONLY, &disk->txn)) == MDB_MAP_RESIZED)
-        TRY(follow_writer(disk, error));
-    return disk_result(disk, code, error);
+    for (bool swept = false;;) {
+        (void)pthread_rwlock_rdlock(&disk->mapping->lock);
+        const uint64_t moves = disk->mapping->moves;
+        const int code =
+            disk->mapping->lost ? ENOMEM : mdb_txn_begin(disk->env, NULL, MDB_RDONLY, &disk->txn);
+        (void)pthread_rwlock_unlock(&disk->mapping->lock);
+        if (code == MDB_MAP_RESIZED) {
+            TRY(follow_writer(disk, moves, error));
+        } else if (code == MDB_READERS_FULL && !swept) {
+            /* With no writer at work, nobody else clears away the readers that were killed. */
+            TRY(disk_result(disk, mdb_reader_check(disk->env, NULL), error));
+            swept = true;
+        } else {
+            return disk_result(disk, code, error);
+        }
+    }
+}
+
+struct disk disk_share(const struct disk *disk)
+{
+    struct disk shared = {.env = disk->env, .directory = -1, .mapping = disk->mapping, .graph = disk->graph};
+    memcpy(shared.shelves, disk->shelves, sizeof shared.shelves);
+    return shared;
 }
 
 static enum accrete_status end_transaction(struct disk *disk, enum accrete_status status,
@@ -114,9 +148,8 @@ static enum accrete_status end_transaction(struct disk *disk, enum accrete_statu
 
 enum accrete_status disk_read(struct disk *disk, disk_work *work, void *context, struct accrete_error *error)
 {
-    if (disk->unmapped) return error_no_memory(error);
     if (disk->txn != NULL) return work(context, error);
-    TRY(begin_reading(disk, error));
+    TRY(disk_hold(disk, error));
     return end_transaction(disk, work(context, error), error);
 }
 
@@ -124,7 +157,7 @@ enum accrete_status disk_write(struct disk *disk, size_t bytes, disk_work *work,
                                struct accrete_error *error)
 {
     if (!disk->writable) return error_set(error, ACCRETE_FAILED, "it is open for reading only");
-    if (disk->unmapped) return error_no_memory(error);
+    if (disk->mapping->lost) return error_no_memory(error);
     /* A reader that was killed would otherwise keep old pages from being reused, for ever. */
     TRY(disk_result(disk, mdb_reader_check(disk->env, NULL), error));
     for (bytes += MAP_STEP / 2;; bytes *= 4) {
@@ -258,7 +291,9 @@ static enum accrete_status reserve_lock_file(struct disk *disk, struct accrete_e
 enum accrete_status disk_open(struct disk *disk, const char *directory, bool writable,
                               struct accrete_error *error)
 {
-    *disk = (struct disk){.directory = -1, .writable = writable};
+    *disk = (struct disk){.directory = -1, .writable = writable, .mapping = malloc(sizeof *disk->mapping)};
+    if (disk->mapping == NULL) return error_no_memory(error);
+    *disk->mapping = (struct mapping){.lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP};
     TRY(find_data_file(disk, directory, error));
     TRY(reserve_lock_file(disk, error));
     TRY(open_environment(disk, directory, writable ? 0 : MDB_RDONLY, error));
@@ -267,16 +302,16 @@ enum accrete_status disk_open(struct disk *disk, const char *directory, bool wri
     if (extent.file_bytes < extent.used_bytes)
         return error_set(error, ACCRETE_CORRUPT, DATA_FILE " is truncated: it has %zu bytes of %zu",
                          extent.file_bytes, extent.used_bytes);
-    TRY(begin_reading(disk, error));
-    const enum accrete_status status = open_shelves(disk, false, error);
-    return writable ? end_transaction(disk, status, error) : status;
+    TRY(disk_hold(disk, error));
+    /* Other transactions can use the shelves only once this one has been committed. */
+    TRY(end_transaction(disk, open_shelves(disk, false, error), error));
+    return writable ? ACCRETE_OK : disk_hold(disk, error);
 }
 
 void disk_let_go(struct disk *disk)
 {
     disk_close_cursor(disk);
-    /* An abort would also close the shelves that it opened. A reader's commit cannot fail. */
-    if (disk->txn != NULL) (void)mdb_txn_commit(disk->txn);
+    if (disk->txn != NULL) mdb_txn_abort(disk->txn);
     disk->txn = NULL;
 }
 
@@ -286,7 +321,7 @@ static enum accrete_status copy_pages(struct disk *disk, int file, struct accret
     int code = 0;
     /* Nothing has been written yet when the copy finds that a writer has grown the map. */
     while ((code = mdb_env_copyfd2(disk->env, file, MDB_CP_COMPACT)) == MDB_MAP_RESIZED)
-        TRY(follow_writer(disk, error));
+        TRY(follow_writer(disk, disk->mapping->moves, error));
     TRY(disk_result(disk, code, error));
     return system_result(disk, fsync(file), error);
 }
@@ -318,4 +353,5 @@ void disk_close(struct disk *disk)
     disk_let_go(disk);
     if (disk->env != NULL) mdb_env_close(disk->env);
     if (disk->directory >= 0) (void)close(disk->directory);
+    free(disk->mapping);
 }

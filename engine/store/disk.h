@@ -3,8 +3,10 @@
 #define ACCRETE_STORE_DISK_H
 
 #include "support/buffer.h"
+#include "support/error.h"
 
 #include <lmdb.h>
+#include <pthread.h>
 
 enum { STORE_FORMAT = 1 };
 
@@ -12,21 +14,27 @@ enum { STORE_FORMAT = 1 };
  * of free pages, which LMDB is slow to find in a well-used file. */
 enum { VALUE_BYTES = 4096 - 16 - 8 };
 
-enum shelf {
-    SHELF_LEDGER,
-    SHELF_HEADS,
-    SHELF_TABLES,
-    SHELF_JOURNAL,
-    SHELF_CHANGES,
-    SHELF_REJECTS,
-    SHELF_COUNT
-};
+/* The longest value is a row with the longest id. A damaged length must not be followed off the map. */
+enum { CHECKSUM_BYTES = 8, STORED_BYTES_MAX = ACCRETE_ID_MAX + 3 * VARINT_MAX + CHECKSUM_BYTES };
+
+enum shelf { SHELF_LEDGER, SHELF_HEADS, SHELF_RUNS, SHELF_CHANGES, SHELF_REJECTS, SHELF_COUNT };
 
 /* On disk: the graph's number in 4 bytes, then these two, all big-endian. */
 struct key {
     uint64_t number, part;
 };
 
+/* Growing the map moves it, and LMDB leaves it to us to see that no other thread is using it. To wait for
+ * their transactions to end would let a slow reader stall the writer. But a reading transaction holds only
+ * page numbers; it is cursors and values that point into the map. So a thread holds the lock just while it
+ * copies one value out, and drops its cursor if the map has moved. */
+struct mapping {
+    pthread_rwlock_t lock;
+    uint64_t moves;
+    bool lost; /* It could not be grown, which leaves LMDB without one. */
+};
+
+/* One thread's way into an environment. */
 struct disk {
     MDB_env *env;
     MDB_txn *txn;       /* The open transaction. A reader keeps its first until disk_let_go. */
@@ -34,7 +42,8 @@ struct disk {
     MDB_dbi shelves[SHELF_COUNT];
     int directory; /* A writer holds a lock on it. */
     bool writable, map_full;
-    bool unmapped; /* The map could not be grown, which leaves LMDB without one. */
+    struct mapping *mapping;
+    uint64_t cursor_moves; /* The mapping's, when the cursor was opened. */
     uint32_t graph;
 };
 
@@ -42,6 +51,11 @@ struct disk {
 enum accrete_status disk_open(struct disk *disk, const char *directory, bool writable,
                               struct accrete_error *error);
 void disk_close(struct disk *disk);
+
+/* A way in for another thread, for reading. End it with disk_let_go, never with disk_close. */
+struct disk disk_share(const struct disk *disk);
+/* Take a snapshot, inside which the calls for work can be used. */
+enum accrete_status disk_hold(struct disk *disk, struct accrete_error *error);
 
 /* End a reader's snapshot, which keeps the writer from reusing pages. Later reads see later commits. */
 void disk_let_go(struct disk *disk);
@@ -61,7 +75,8 @@ enum accrete_status disk_write(struct disk *disk, size_t bytes, disk_work *work,
 struct found {
     bool exists;
     struct key key;
-    struct accrete_text value; /* Valid until the shelf is written to. */
+    struct accrete_text value; /* A copy in `bytes`, where its checksum follows it. */
+    char bytes[STORED_BYTES_MAX];
 };
 
 /* The first value at or after `key`. */
@@ -71,9 +86,9 @@ void disk_close_cursor(struct disk *disk);
 enum accrete_status disk_put(struct disk *disk, enum shelf shelf, struct key key, struct accrete_text value,
                              struct accrete_error *error);
 
-/* Delete the values from `first` up to `end`, but at most *budget of them, which is counted down. */
+/* Delete the values from `first` up to `end`. */
 enum accrete_status disk_delete(struct disk *disk, enum shelf shelf, struct key first, struct key end,
-                                size_t *budget, struct accrete_error *error);
+                                struct accrete_error *error);
 
 /* A blob is a text of any length, kept as the parts of one number. An empty one is not stored. */
 enum accrete_status disk_put_blob(struct disk *disk, enum shelf shelf, uint64_t number,

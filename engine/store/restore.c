@@ -26,6 +26,7 @@ void restore_begin(struct accrete *engine, const struct head *head)
 
     const uint32_t nodes = (uint32_t)head->highest[TABLE_NODES];
     list_extend(&engine->memory, engine->partition.groups, head->highest[TABLE_GROUPS] + 1);
+    list_extend(&engine->memory, engine->story.lives.of, head->highest[TABLE_GROUPS] + 1);
     list_extend(&engine->memory, engine->names.of, (size_t)nodes + 1);
     list_extend(&engine->memory, engine->graph.edges, head->highest[TABLE_EDGES] + 1);
     graph_put_node(&engine->graph, nodes);
@@ -38,9 +39,11 @@ void restore_begin(struct accrete *engine, const struct head *head)
 static bool read_group(struct accrete *engine, uint32_t slot, struct cursor *in)
 {
     struct group *group = &engine->partition.groups.items[slot];
-    group->id = cursor_number(in);
-    group->regrouped_at = cursor_number(in);
-    group->drift = cursor_real(in);
+    const struct group_row row = row_read_group(in);
+    group->id = row.id;
+    group->regrouped_at = row.regrouped_at;
+    group->drift = row.drift;
+    engine->story.lives.of.items[slot] = row.life;
     return group->id != 0;
 }
 
@@ -56,13 +59,13 @@ static bool read_node(struct accrete *engine, uint32_t slot, struct cursor *in)
     struct partition *partition = &engine->partition;
     struct node *node = &engine->graph.nodes.items[slot];
     struct member *member = &partition->members.items[slot];
-    const uint64_t flags = cursor_number(in);
-    node->pinned = (flags & NODE_PINNED) != 0;
-    node->arrival = cursor_number(in);
-    engine->spare.items[slot] = (uint32_t)cursor_number(in);
-    node->gained = cursor_number(in);
-    node->joined_us = (flags & NODE_TIMED) != 0 ? (int64_t)cursor_number(in) : ACCRETE_NO_TIME;
-    const uint64_t group = cursor_number(in);
+    const struct node_row row = row_read_node(in);
+    const uint64_t group = row.group;
+    node->pinned = row.pinned;
+    node->arrival = row.arrival;
+    node->gained = row.gained;
+    node->joined_us = row.joined_us;
+    engine->spare.items[slot] = (uint32_t)row.degree;
 
     if (node->arrival == 0 || names_text(&engine->names, slot).length == 0) return false;
     if (group == 0) return engine->spare.items[slot] == 0;
@@ -86,11 +89,10 @@ static bool is_weight(uint64_t weight)
 static bool read_edge(struct accrete *engine, uint32_t slot, struct cursor *in)
 {
     struct graph *graph = &engine->graph;
-    const uint64_t low = cursor_number(in);
-    const uint64_t high = cursor_number(in);
-    const uint64_t weight = cursor_has_more(in) ? cursor_number(in) : ACCRETE_MILLION;
-    const struct edge ends = {(uint32_t)low, (uint32_t)high};
-    if (low >= high || high >= graph->nodes.count || !is_weight(weight) ||
+    const struct edge_row row = row_read_edge(in);
+    const uint64_t weight = row.weight;
+    const struct edge ends = {(uint32_t)row.low, (uint32_t)row.high};
+    if (row.low >= row.high || row.high >= graph->nodes.count || !is_weight(weight) ||
         partition_group_of(&engine->partition, ends.low) == 0 ||
         partition_group_of(&engine->partition, ends.high) == 0 ||
         graph_find_edge(graph, ends.low, ends.high) != 0)
@@ -203,6 +205,12 @@ enum accrete_status restore_finish(struct accrete *engine, const struct head *he
                              quote(names_text(&engine->names, slot)).text);
     if (!read_survey(engine, head->survey) || !engine->method.calls->rebuild(engine->method.state))
         return error_set(error, ACCRETE_CORRUPT, "its communities do not fit its edges");
-    for (enum table table = 0; table < TABLE_COUNT; table++) rows_drain_changed(engine, table);
+    for (enum table table = 0; table < TABLE_COUNT; table++) {
+        rows_drain_changed(engine, table);
+        if (table != TABLE_GROUPS && table != TABLE_NODES) continue;
+        list_resize(&engine->memory, engine->scratch, (size_t)head->highest[table]);
+        for (uint32_t i = 0; i < engine->scratch.count; i++) engine->scratch.items[i] = i + 1;
+        rows_note_changed(engine, table, NULL);
+    }
     return ACCRETE_OK;
 }

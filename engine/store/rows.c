@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { FIXED_ROW_MAX = 10 * VARINT_MAX, LOOK_AHEAD = 8 };
+enum { LOOK_AHEAD = 8 };
 
 void head_write(const struct head *head, struct buffer *out)
 {
@@ -64,13 +64,43 @@ void rows_drain_changed(struct accrete *engine, enum table table)
     changed_drain(&engine->memory, set, &engine->scratch);
 }
 
-static char *write_group(const struct accrete *engine, uint32_t slot, char *out)
+char *row_write_group(const struct accrete *engine, uint32_t slot, char *out)
 {
     const struct group *group = &engine->partition.groups.items[slot];
     if (group->id == 0) return out;
     out = varint_write(out, group->id);
     out = varint_write(out, group->regrouped_at);
-    return varint_write(out, real_to_number(group->drift));
+    out = varint_write(out, real_to_number(group->drift));
+    const struct biography *life = &engine->story.lives.of.items[slot];
+    out = varint_write(out, life->born_event);
+    out = varint_write(out, (uint64_t)life->born_us - (uint64_t)ACCRETE_NO_TIME);
+    out = varint_write(out, life->parent);
+    out = varint_write(out, group->members.count);
+    out = varint_write(out, real_to_number(life->growth));
+    out = varint_write(out, life->beat);
+    out = varint_write(out, group->inside_edges);
+    out = varint_write(out, group->edge_ends);
+    out = varint_write(out, real_to_number(weight_real(group->inside_weight)));
+    return varint_write(out, real_to_number(weight_real(group->volume)));
+}
+
+struct group_row row_read_group(struct cursor *in)
+{
+    struct group_row row;
+    row.id = cursor_number(in);
+    row.regrouped_at = cursor_number(in);
+    row.drift = cursor_real(in);
+    row.life.born_event = cursor_number(in);
+    row.life.born_us = (int64_t)(cursor_number(in) + (uint64_t)ACCRETE_NO_TIME);
+    row.life.parent = cursor_number(in);
+    row.life.size = cursor_number(in);
+    row.life.growth = cursor_real(in);
+    row.life.beat = cursor_number(in);
+    row.inside_edges = cursor_number(in);
+    row.edge_ends = cursor_number(in);
+    row.inside_weight = cursor_real(in);
+    row.volume = cursor_real(in);
+    return row;
 }
 
 static char *write_node(const struct accrete *engine, uint32_t slot, char *out)
@@ -91,6 +121,19 @@ static char *write_node(const struct accrete *engine, uint32_t slot, char *out)
     out = varint_write(out, member->changes);
     out = varint_write(out, real_to_number(member->slack));
     return member->cell != CELL_NONE ? varint_write(out, member->cell) : out;
+}
+
+struct node_row row_read_node(struct cursor *in)
+{
+    struct node_row row;
+    const uint64_t flags = cursor_number(in);
+    row.pinned = (flags & NODE_PINNED) != 0;
+    row.arrival = cursor_number(in);
+    row.degree = cursor_number(in);
+    row.gained = cursor_number(in);
+    row.joined_us = (flags & NODE_TIMED) != 0 ? (int64_t)cursor_number(in) : ACCRETE_NO_TIME;
+    row.group = cursor_number(in);
+    return row;
 }
 
 static char *write_edge(const struct accrete *engine, uint32_t slot, char *out)
@@ -116,7 +159,7 @@ static char *write_part(const struct accrete *engine, uint32_t slot, char *out)
 static void write_run(const struct accrete *engine, enum table table, struct buffer *run)
 {
     static char *(*const writers[TABLE_COUNT])(const struct accrete *, uint32_t,
-                                               char *) = {[TABLE_GROUPS] = write_group,
+                                               char *) = {[TABLE_GROUPS] = row_write_group,
                                                           [TABLE_NODES] = write_node,
                                                           [TABLE_EDGES] = write_edge,
                                                           [TABLE_PARTS] = write_part};
@@ -132,7 +175,7 @@ static void write_run(const struct accrete *engine, enum table table, struct buf
             prefetch(&engine->graph.nodes.items[slots->items[i + LOOK_AHEAD]]);
             prefetch(&engine->partition.members.items[slots->items[i + LOOK_AHEAD]]);
         }
-        if (!buffer_reserve(run, FIXED_ROW_MAX)) return;
+        if (!buffer_reserve(run, 1 + FIXED_ROW_MAX)) return;
         /* These rows are under 128 bytes, so their length takes one. */
         char *value = run->bytes + run->length + 1;
         const size_t length = (size_t)(writers[table](engine, slot, value) - value);
@@ -149,6 +192,66 @@ static void write_survey(const struct survey *survey, struct buffer *out)
     buffer_put_number(out, survey->cells);
     for (size_t place = 0; place < RIVAL_COUNT; place++) buffer_put_number(out, survey->rivals[place]);
     for (size_t i = 0; i < survey->sums.count; i++) buffer_put_real(out, survey->sums.items[i]);
+}
+
+static void note_group(struct notes *notes, uint32_t slot, const struct group *group, struct buffer *renamed)
+{
+    struct noted_group *noted = &notes->groups.items[slot];
+    if (noted->id != group->id && renamed != NULL)
+        buffer_append(renamed, &(struct renaming){slot, noted->id, group->id}, sizeof(struct renaming));
+    moments_add(&notes->moments, noted->volume, noted->inside_weight, -1);
+    moments_add(&notes->moments, group->volume, group->inside_weight, 1);
+    *noted = (struct noted_group){group->volume, group->inside_weight, group->id};
+}
+
+void rows_note_changed(struct accrete *engine, enum table table, struct accrete_commit *commit)
+{
+    struct notes *notes = &engine->notes;
+    const struct partition *partition = &engine->partition;
+    const index_list *slots = &engine->scratch;
+    list_extend(&engine->memory, notes->groups, partition->groups.count);
+    list_extend(&engine->memory, notes->seats, partition->seats.count);
+    for (size_t i = 0; table == TABLE_GROUPS && i < slots->count; i++)
+        note_group(notes, slots->items[i], &partition->groups.items[slots->items[i]],
+                   commit != NULL ? &commit->renamed : NULL);
+    for (size_t i = 0; table == TABLE_NODES && i < slots->count; i++) {
+        const uint32_t node = slots->items[i];
+        const struct reseating move = {node, notes->seats.items[node], partition_group_of(partition, node)};
+        if (move.from == move.to) continue;
+        if (commit != NULL) buffer_append(&commit->reseated, &move, sizeof move);
+        notes->seats.items[node] = move.to;
+    }
+}
+
+static void hand_over(struct buffer *log, struct buffer *into)
+{
+    const struct buffer spare = *into;
+    *into = *log;
+    *log = spare;
+    buffer_clear(log);
+}
+
+static void take_rows(struct accrete *engine, struct accrete_commit *commit)
+{
+    hand_over(&engine->notes.unlinked, &commit->unlinked);
+    hand_over(&engine->notes.unnamed, &commit->unnamed);
+    buffer_clear(&commit->reseated);
+    buffer_clear(&commit->renamed);
+    for (enum table table = 0; table < TABLE_COUNT; table++) {
+        struct buffer *run = &commit->runs[table];
+        commit->head.highest[table] = rows_slots(engine, table)->highest;
+        commit->head.rows[table] = slots_in_use(rows_slots(engine, table));
+        rows_drain_changed(engine, table);
+        rows_note_changed(engine, table, commit);
+        buffer_clear(run);
+        write_run(engine, table, run);
+        engine->broken |= run->failed;
+    }
+    engine->broken |= commit->unlinked.failed || commit->unnamed.failed || commit->reseated.failed ||
+                      commit->renamed.failed;
+    commit->head.totals[TOTAL_WEIGHT] = real_to_number(weight_real(engine->graph.total_weight));
+    commit->head.totals[TOTAL_MODULARITY] =
+        real_to_number(moments_modularity(&engine->notes.moments, engine->graph.total_weight));
 }
 
 static enum accrete_status take(struct accrete *engine, void *context, struct accrete_error *error)
@@ -177,15 +280,7 @@ static enum accrete_status take(struct accrete *engine, void *context, struct ac
     commit->head.survey = buffer_text(&commit->survey);
     engine->broken |= commit->survey.failed;
     change_log_take(&engine->story.log, &commit->changes);
-    for (enum table table = 0; table < TABLE_COUNT && engine->stored; table++) {
-        struct buffer *run = &commit->runs[table];
-        commit->head.highest[table] = rows_slots(engine, table)->highest;
-        commit->head.rows[table] = slots_in_use(rows_slots(engine, table));
-        rows_drain_changed(engine, table);
-        buffer_clear(run);
-        write_run(engine, table, run);
-        engine->broken |= run->failed;
-    }
+    if (engine->stored) take_rows(engine, commit);
     return engine->broken ? error_no_memory(error) : ACCRETE_OK;
 }
 
@@ -212,6 +307,10 @@ void accrete_commit_destroy(struct accrete_commit *commit)
     if (commit == NULL) return;
     buffer_free(&commit->changes);
     buffer_free(&commit->survey);
+    buffer_free(&commit->unlinked);
+    buffer_free(&commit->unnamed);
+    buffer_free(&commit->reseated);
+    buffer_free(&commit->renamed);
     for (size_t table = 0; table < TABLE_COUNT; table++) buffer_free(&commit->runs[table]);
     free(commit);
 }

@@ -1,7 +1,8 @@
 /* The engine's state as rows of bytes. docs/storage.md lists the fields.
  *
- * A run is a series of rows in order of slot. Each is its slot, then its length and its value; an empty
- * value deletes the row. What can be recounted from the rows (shared neighbours, trees) is not stored.
+ * A commit holds the changed rows of each table in order of slot. Each is its slot, then its length and its
+ * value; an empty value deletes the row. What can be recounted from the rows (shared neighbours, trees) is
+ * not stored.
  */
 #ifndef ACCRETE_STORE_ROWS_H
 #define ACCRETE_STORE_ROWS_H
@@ -28,6 +29,8 @@ enum total {
     TOTAL_SETTLED_WEIGHT,
     TOTAL_SAVINGS,
     TOTAL_REVIEW_ROUNDS,
+    TOTAL_WEIGHT,
+    TOTAL_MODULARITY,
     TOTAL_COUNT,
 };
 
@@ -38,11 +41,21 @@ struct head {
     struct accrete_text survey; /* Empty unless one is under way. Borrowed. */
 };
 
+struct reseating {
+    uint32_t node, from, to;
+};
+
+struct renaming {
+    uint64_t group, from, to;
+};
+
 struct accrete_commit {
     bool has_rows;
     struct head head;
     struct buffer changes, survey;
     struct buffer runs[TABLE_COUNT];
+    struct buffer unlinked, unnamed; /* See notes.h. */
+    struct buffer reseated, renamed; /* The nodes with another group, and the groups with another id. */
 };
 
 void head_write(const struct head *head, struct buffer *out);
@@ -53,7 +66,52 @@ struct slots *rows_slots(struct accrete *engine, enum table table);
 /* Move the slots of a table's changed rows to engine->scratch. */
 void rows_drain_changed(struct accrete *engine, enum table table);
 
+/* Bring the engine's notes up to date with the changed rows in engine->scratch, and log the
+ * differences in `commit`, unless it is NULL. */
+void rows_note_changed(struct accrete *engine, enum table table, struct accrete_commit *commit);
+
 enum { NODE_PINNED = 1, NODE_TIMED = 2 };
+/* Of any row but an id. */
+enum { FIXED_ROW_MAX = 127 };
+
+/* Write at `out`, and return the end. */
+char *row_write_group(const struct accrete *engine, uint32_t slot, char *out);
+
+struct group_row {
+    uint64_t id, regrouped_at;
+    double drift;
+    struct biography life;
+    uint64_t inside_edges, edge_ends;
+    double inside_weight, volume;
+};
+
+/* The fields that both methods have. The method's own follow. */
+struct node_row {
+    bool pinned;
+    uint64_t arrival, degree, gained;
+    int64_t joined_us;
+    uint64_t group;
+};
+
+struct edge_row {
+    uint64_t low, high, weight;
+};
+
+struct group_row row_read_group(struct cursor *in);
+struct node_row row_read_node(struct cursor *in);
+
+static inline bool row_is_time(int64_t time_us)
+{
+    return time_us == ACCRETE_NO_TIME ||
+           (time_us > -ACCRETE_TIME_LIMIT_US && time_us < ACCRETE_TIME_LIMIT_US);
+}
+
+static inline struct edge_row row_read_edge(struct cursor *in)
+{
+    const uint64_t low = cursor_number(in);
+    const uint64_t high = cursor_number(in);
+    return (struct edge_row){low, high, cursor_has_more(in) ? cursor_number(in) : ACCRETE_MILLION};
+}
 
 /* Loading, inside engine_guard: begin, then each table's rows in order of slot and its end, then finish. */
 void restore_begin(struct accrete *engine, const struct head *head);

@@ -2,49 +2,43 @@
 #ifndef ACCRETE_STORE_STORE_H
 #define ACCRETE_STORE_STORE_H
 
-#include "store/tables.h"
+#include "store/index.h"
 
-/* How far things have got. folded ≤ released ≤ commit. */
-struct ledger {
-    uint64_t commit, released;
-    uint64_t folded;  /* The tables hold all commits up to this one. */
-    uint64_t dropped; /* The last seq that the history no longer holds. */
-    uint64_t table_bytes, journal_bytes, history_bytes;
-};
-
-/* What a write changes in memory. It works on a copy, so that a failed one changes nothing. */
-struct progress {
-    struct ledger ledger;
-    struct merge fold; /* Under way if its last commit is above ledger.folded. A restart begins it again. */
-    uint64_t fold_bytes;
-    bool littered; /* Folded or released entries may remain to be deleted. */
+/* The last commit's head, and the input position that is stored with it. */
+struct heading {
+    struct head head;
+    struct accrete_text position;
+    struct buffer bytes; /* Both point into these. */
 };
 
 struct accrete_store {
     char *directory;
     struct disk disk;
-    struct progress progress;
-    uint64_t released; /* As told; the ledger follows with the next write. */
+    struct ledger ledger;
+    struct ledger draft; /* As the open transaction sees it, so that a failed write changes nothing. */
+    uint64_t released;   /* As told; the ledger follows with the next write. */
     uint64_t history_bytes_max;
-    struct head head;
-    struct accrete_text position; /* Inside `head_bytes`. */
-    struct buffer head_bytes, scratch, blob;
-    struct slice slice;
+    struct heading last;
+    struct buffer scratch, blob;
+    struct radix sorters[HISTORY_INDEXES];
 };
 
 /* Put the store's name, and for damage the way out, into the message of a failure. */
 enum accrete_status store_explain(const char *directory, enum accrete_status status,
                                   struct accrete_error *error);
 
-/* Inside a transaction. All zero if nothing was written yet. */
-enum accrete_status store_read_ledger(struct accrete_store *store, struct ledger *ledger,
-                                      struct accrete_error *error);
+/* Set the rest from `bytes`. False if those cannot be read. */
+bool heading_parse(struct heading *heading);
 
-/* accrete_store_each_change, but a reader may keep its snapshot. That suits a visitor that never waits. */
-enum accrete_status history_walk(struct accrete_store *store, uint64_t after_seq, bool keep_snapshot,
-                                 accrete_change_visitor *visit, void *context, struct accrete_error *error);
+/* Inside a transaction. Both are all zero if nothing was written yet. */
+enum accrete_status store_read_state(struct disk *disk, struct ledger *ledger, struct heading *last,
+                                     struct accrete_error *error);
+/* Inside a transaction: the last seq of a commit from the last released one on, or 0 for commit 0. */
+enum accrete_status store_read_seq(struct disk *disk, uint64_t commit, struct buffer *blob, uint64_t *seq,
+                                   struct accrete_error *error);
+struct accrete_store_state store_state_of(const struct ledger *ledger, const struct heading *last);
 
-/* Set `head` and `position` from `head_bytes`. False if those cannot be read. */
-bool store_parse_head(struct accrete_store *store);
+/* Inside a transaction: read `draft`, and fail if there has been a commit that the store does not know. */
+enum accrete_status store_read_draft(struct accrete_store *store, struct accrete_error *error);
 
 #endif

@@ -3,12 +3,10 @@
 #include "support/error.h"
 
 #include <endian.h>
+#include <errno.h>
 #include <xxhash.h>
 
-enum { KEY_BYTES = 20, CHECKSUM_BYTES = 8 };
-
-/* The longest value is a row with the longest id. A damaged length must not be followed off the map. */
-enum { STORED_BYTES_MAX = ACCRETE_ID_MAX + 2 * VARINT_MAX + CHECKSUM_BYTES };
+enum { KEY_BYTES = 20 };
 
 struct key_bytes {
     char bytes[KEY_BYTES];
@@ -35,7 +33,8 @@ static enum accrete_status decode(const struct disk *disk, MDB_val key, MDB_val 
     uint64_t stored = 0;
     const bool plausible = value.mv_size >= CHECKSUM_BYTES && value.mv_size <= STORED_BYTES_MAX;
     if (plausible) {
-        found->value = (struct accrete_text){value.mv_data, value.mv_size - CHECKSUM_BYTES};
+        found->value = (struct accrete_text){memcpy(found->bytes, value.mv_data, value.mv_size),
+                                             value.mv_size - CHECKSUM_BYTES};
         memcpy(&stored, found->value.bytes + found->value.length, sizeof stored);
     }
     if (!plausible || key.mv_size != KEY_BYTES || stored != checksum(key.mv_data, found->value))
@@ -57,15 +56,18 @@ void disk_close_cursor(struct disk *disk)
 
 static enum accrete_status open_cursor(struct disk *disk, enum shelf shelf, struct accrete_error *error)
 {
-    if (disk->cursor != NULL && mdb_cursor_dbi(disk->cursor) == disk->shelves[shelf]) return ACCRETE_OK;
+    if (disk->mapping->lost) return disk_result(disk, ENOMEM, error);
+    if (disk->cursor != NULL && disk->cursor_moves == disk->mapping->moves &&
+        mdb_cursor_dbi(disk->cursor) == disk->shelves[shelf])
+        return ACCRETE_OK;
     disk_close_cursor(disk);
+    disk->cursor_moves = disk->mapping->moves;
     return disk_result(disk, mdb_cursor_open(disk->txn, disk->shelves[shelf], &disk->cursor), error);
 }
 
-enum accrete_status disk_seek(struct disk *disk, enum shelf shelf, struct key key, struct found *found,
-                              struct accrete_error *error)
+static enum accrete_status seek(struct disk *disk, enum shelf shelf, struct key key, struct found *found,
+                                struct accrete_error *error)
 {
-    *found = (struct found){0};
     struct key_bytes encoded = encode_key(disk, key);
     MDB_val at = {KEY_BYTES, encoded.bytes};
     MDB_val value = {0};
@@ -77,6 +79,17 @@ enum accrete_status disk_seek(struct disk *disk, enum shelf shelf, struct key ke
     /* Otherwise a damaged index could send a walk through the keys round in circles. */
     if (memcmp(at.mv_data, encoded.bytes, KEY_BYTES) >= 0) return ACCRETE_OK;
     return error_set(error, ACCRETE_CORRUPT, "its keys are out of order");
+}
+
+enum accrete_status disk_seek(struct disk *disk, enum shelf shelf, struct key key, struct found *found,
+                              struct accrete_error *error)
+{
+    found->exists = false;
+    found->value = (struct accrete_text){0};
+    (void)pthread_rwlock_rdlock(&disk->mapping->lock);
+    const enum accrete_status status = seek(disk, shelf, key, found, error);
+    (void)pthread_rwlock_unlock(&disk->mapping->lock);
+    return status;
 }
 
 enum accrete_status disk_put(struct disk *disk, enum shelf shelf, struct key key, struct accrete_text value,
@@ -94,13 +107,13 @@ enum accrete_status disk_put(struct disk *disk, enum shelf shelf, struct key key
 }
 
 enum accrete_status disk_delete(struct disk *disk, enum shelf shelf, struct key first, struct key end,
-                                size_t *budget, struct accrete_error *error)
+                                struct accrete_error *error)
 {
     struct key_bytes from = encode_key(disk, first);
     const struct key_bytes to = encode_key(disk, end);
     TRY(open_cursor(disk, shelf, error));
     int code = MDB_SUCCESS;
-    for (; code == MDB_SUCCESS && *budget > 0; --*budget) {
+    while (code == MDB_SUCCESS) {
         MDB_val at = {KEY_BYTES, from.bytes};
         code = mdb_cursor_get(disk->cursor, &at, NULL, MDB_SET_RANGE);
         if (code != MDB_SUCCESS || at.mv_size != KEY_BYTES || memcmp(at.mv_data, to.bytes, KEY_BYTES) >= 0)
@@ -135,5 +148,6 @@ enum accrete_status disk_get_blob(struct disk *disk, enum shelf shelf, uint64_t 
         *number = found.key.number;
         buffer_append(blob, found.value.bytes, found.value.length);
         if (blob->failed) return error_no_memory(error);
+        if (found.value.length < VALUE_BYTES) return ACCRETE_OK;
     }
 }

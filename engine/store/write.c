@@ -1,164 +1,130 @@
-/* Writing commits, and folding the journal into the tables a little at a time. */
+/* Writing commits, each with its share of the merging. */
+#include "store/merge.h"
+#include "store/pages.h"
 #include "store/store.h"
-#include "support/error.h"
 
 enum {
-    /* A fold begins when the journal outweighs the tables, so each byte is rewritten a bounded number of
-     * times, or when it has so many entries that reading through them would be slow. */
-    FOLD_BYTES_MIN = 1 << 18,
-    FOLD_COMMITS = 512,
-    /* A write folds this many times its own size, so folding always catches up. */
-    FOLD_PACE = 2,
-    DELETES_PER_STEP = 1024,
+    /* A write takes each merge this many times as far as it has made its stack grow, so merges keep up. */
+    PACE = 2,
+    SLICE_BYTES_MIN = 1 << 15,
+    TIDY_BYTES = 1 << 18,
+    TRIM_BYTES_MIN = 1 << 18,
 };
 
 struct writing {
     struct accrete_store *store;
-    struct progress progress;
     const struct accrete_commit *commit; /* NULL for a tidy. */
     struct accrete_text rejects;
-    uint64_t row_bytes;
 };
 
-static bool is_folding(const struct progress *progress)
+static bool has_work(const struct accrete_store *store)
 {
-    return progress->fold.last > progress->ledger.folded;
+    for (size_t stack = 0; stack < STACK_COUNT; stack++)
+        if (merge_is_due(&store->ledger, &store->last.head, stack)) return true;
+    return false;
 }
 
-static bool is_fold_due(const struct ledger *ledger)
-{
-    return ledger->released > ledger->folded &&
-           (ledger->released - ledger->folded >= FOLD_COMMITS ||
-            (ledger->journal_bytes > FOLD_BYTES_MIN && ledger->journal_bytes > ledger->table_bytes));
-}
-
-static bool has_work(const struct progress *progress)
-{
-    return progress->littered || is_folding(progress) || is_fold_due(&progress->ledger);
-}
-
-static enum accrete_status delete_up_to(struct disk *disk, enum shelf shelf, uint64_t end, size_t *budget,
+static enum accrete_status delete_up_to(struct disk *disk, enum shelf shelf, uint64_t end,
                                         struct accrete_error *error)
 {
-    return disk_delete(disk, shelf, (struct key){0, 0}, (struct key){end, 0}, budget, error);
+    return disk_delete(disk, shelf, (struct key){0, 0}, (struct key){end, 0}, error);
 }
 
-/* One step of tidying. Adds the bytes of journal that it dealt with to *done. */
-static enum accrete_status step(struct accrete_store *store, struct progress *progress, uint64_t *done,
-                                struct accrete_error *error)
-{
-    struct ledger *ledger = &progress->ledger;
-    if (progress->littered) {
-        size_t budget = DELETES_PER_STEP;
-        TRY(delete_up_to(&store->disk, SHELF_JOURNAL, ledger->folded + 1, &budget, error));
-        TRY(delete_up_to(&store->disk, SHELF_HEADS, ledger->folded, &budget, error));
-        progress->littered = budget == 0;
-        *done += (DELETES_PER_STEP - budget) * (uint64_t)VALUE_BYTES / 8;
-        return ACCRETE_OK;
-    }
-    if (!is_folding(progress)) {
-        progress->fold = (struct merge){.first = ledger->folded + 1, .last = ledger->released};
-        progress->fold_bytes = 0;
-    }
-    uint64_t bytes = 0;
-    TRY(tables_fold(&store->disk, &store->slice, &progress->fold, &bytes, &ledger->table_bytes, error));
-    progress->fold_bytes += bytes;
-    *done += bytes;
-    if (progress->fold.table == TABLE_COUNT) {
-        ledger->folded = progress->fold.last;
-        ledger->journal_bytes -= progress->fold_bytes;
-        progress->littered = true;
-    }
-    return ACCRETE_OK;
-}
-
-static enum accrete_status released_seq(struct accrete_store *store, uint64_t *seq,
+/* Drop about `bytes` of released changes, if there are too many. */
+static enum accrete_status trim_history(struct accrete_store *store, uint64_t bytes,
                                         struct accrete_error *error)
 {
-    uint64_t commit = store->released;
-    TRY(disk_get_blob(&store->disk, SHELF_HEADS, &commit, &store->blob, error));
-    struct cursor in = cursor_over(buffer_text(&store->blob));
-    struct head head;
-    head_read(&in, &head);
-    if (in.failed || commit != store->released)
-        return error_set(error, ACCRETE_CORRUPT, "a commit is missing");
-    *seq = head.totals[TOTAL_SEQ];
-    return ACCRETE_OK;
-}
-
-/* Drop the changes of the oldest released commits while there are too many, up to about `bytes` of them. */
-static enum accrete_status trim_history(struct accrete_store *store, struct ledger *ledger, uint64_t bytes,
-                                        struct accrete_error *error)
-{
-    if (ledger->history_bytes <= store->history_bytes_max || ledger->released == 0) return ACCRETE_OK;
+    if (store->draft.history_bytes <= store->history_bytes_max) return ACCRETE_OK;
     uint64_t last_seq = 0;
-    TRY(released_seq(store, &last_seq, error));
-    for (uint64_t done = 0; done <= bytes && ledger->history_bytes > store->history_bytes_max;) {
-        uint64_t seq = 0;
-        TRY(disk_get_blob(&store->disk, SHELF_CHANGES, &seq, &store->blob, error));
-        if (seq == 0 || seq > last_seq) break;
-        size_t budget = SIZE_MAX;
-        TRY(delete_up_to(&store->disk, SHELF_CHANGES, seq + 1, &budget, error));
-        ledger->dropped = seq;
-        ledger->history_bytes -= store->blob.length;
-        done += store->blob.length;
-    }
-    return ACCRETE_OK;
+    TRY(store_read_seq(&store->disk, store->released, &store->blob, &last_seq, error));
+    return pages_trim(&store->disk, &store->draft, last_seq, bytes, store->history_bytes_max, &store->blob,
+                      error);
 }
 
-static enum accrete_status put_commit(struct writing *writing, struct accrete_error *error)
-{
-    struct disk *disk = &writing->store->disk;
-    const struct accrete_commit *commit = writing->commit;
-    const uint64_t number = ++writing->progress.ledger.commit;
-    writing->progress.ledger.journal_bytes += writing->row_bytes;
-    writing->progress.ledger.history_bytes += commit->changes.length;
-    for (enum table table = 0; table < TABLE_COUNT; table++)
-        TRY(tables_write_run(disk, number, table, buffer_text(&commit->runs[table]), error));
-    TRY(disk_put_blob(disk, SHELF_CHANGES, commit->head.totals[TOTAL_SEQ], buffer_text(&commit->changes),
-                      error));
-    TRY(disk_put_blob(disk, SHELF_REJECTS, number, writing->rejects, error));
-    return disk_put_blob(disk, SHELF_HEADS, number, buffer_text(&writing->store->scratch), error);
-}
-
-static enum accrete_status put_ledger(struct disk *disk, const struct ledger *ledger,
+static enum accrete_status write_rows(const struct buffer *rows, struct run_writer *writer,
                                       struct accrete_error *error)
 {
-    const uint64_t numbers[] = {ledger->commit,       ledger->released,    ledger->folded,
-                                ledger->dropped,      ledger->table_bytes, ledger->journal_bytes,
-                                ledger->history_bytes};
-    char bytes[sizeof numbers / sizeof *numbers * VARINT_MAX];
-    char *end = bytes;
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) end = varint_write(end, numbers[i]);
-    return disk_put_blob(disk, SHELF_LEDGER, 0, (struct accrete_text){bytes, (size_t)(end - bytes)}, error);
+    for (struct cursor in = cursor_over(buffer_text(rows)); cursor_has_more(&in);) {
+        const uint64_t slot = cursor_number(&in);
+        const struct accrete_text value = cursor_text(&in);
+        TRY(run_add(writer, slot, value.length > 0 ? value : DELETED, error));
+    }
+    return ACCRETE_OK;
+}
+
+/* Put the commit's run on a stack, and do the merging that it pays for. */
+static enum accrete_status push_run(const struct writing *writing, size_t stack, struct accrete_error *error)
+{
+    struct accrete_store *store = writing->store;
+    struct ledger *ledger = &store->draft;
+    struct run run = {.number = ++ledger->runs, .commit = ledger->commit, .page = ledger->pages};
+    struct run_writer writer;
+    run_writer_begin(&writer, &store->disk, &run);
+    if (stack < TABLE_COUNT) {
+        TRY(write_rows(&writing->commit->runs[stack], &writer, error));
+    } else if (stack < INDEX_NODE_MOVES) {
+        index_commit(writing->commit, stack, &store->sorters[0]);
+        TRY(index_write(&store->sorters[0], &writer, error));
+    } else {
+        TRY(index_write(&store->sorters[stack - INDEX_NODE_MOVES], &writer, error));
+    }
+    TRY(run_flush(&writer, error));
+    if (run.entries > 0) TRY(stack_insert(&ledger->stacks[stack], ledger->stacks[stack].count, run, error));
+    return merge_advance(&store->disk, ledger, &writing->commit->head, stack,
+                         PACE * run.bytes + SLICE_BYTES_MIN, error);
+}
+
+static enum accrete_status put_commit(const struct writing *writing, struct accrete_error *error)
+{
+    struct accrete_store *store = writing->store;
+    const struct accrete_text changes = buffer_text(&writing->commit->changes);
+    const uint64_t number = ++store->draft.commit;
+    index_begin_history(store->sorters);
+    TRY(pages_write(&store->disk, &store->draft, changes, store->sorters, &store->blob, error));
+    TRY(trim_history(store, PACE * changes.length + TRIM_BYTES_MIN, error));
+    /* The history's indexes come first, to free their sorters. */
+    for (size_t stack = STACK_COUNT; stack-- > 0;) TRY(push_run(writing, stack, error));
+    TRY(disk_put_blob(&store->disk, SHELF_REJECTS, number, writing->rejects, error));
+    return disk_put_blob(&store->disk, SHELF_HEADS, number, buffer_text(&store->scratch), error);
+}
+
+/* One stack at a time, so that a step stays short. */
+static enum accrete_status tidy(struct accrete_store *store, struct accrete_error *error)
+{
+    for (size_t stack = 0; stack < STACK_COUNT; stack++)
+        if (merge_is_due(&store->draft, &store->last.head, stack))
+            return merge_advance(&store->disk, &store->draft, &store->last.head, stack, TIDY_BYTES, error);
+    return ACCRETE_OK;
 }
 
 static enum accrete_status transact(void *context, struct accrete_error *error)
 {
-    struct writing *writing = context;
+    const struct writing *writing = context;
     struct accrete_store *store = writing->store;
-    struct progress *progress = &writing->progress;
-    *progress = store->progress;
-    progress->ledger.released = store->released;
-    size_t budget = SIZE_MAX;
-    TRY(delete_up_to(&store->disk, SHELF_REJECTS, store->released + 1, &budget, error));
-    const uint64_t share =
-        writing->commit != NULL ? FOLD_PACE * writing->row_bytes : 4 * (uint64_t)FOLD_BYTES_MIN;
-    for (uint64_t done = 0; done <= share && has_work(progress);) TRY(step(store, progress, &done, error));
-    if (writing->commit != NULL) {
-        TRY(put_commit(writing, error));
-        TRY(trim_history(store, &progress->ledger,
-                         FOLD_PACE * writing->commit->changes.length + FOLD_BYTES_MIN, error));
-    }
-    return put_ledger(&store->disk, &progress->ledger, error);
+    TRY(store_read_draft(store, error));
+    store->draft.released = store->released;
+    TRY(delete_up_to(&store->disk, SHELF_REJECTS, store->released + 1, error));
+    TRY(delete_up_to(&store->disk, SHELF_HEADS, store->released, error));
+    TRY(writing->commit != NULL ? put_commit(writing, error) : tidy(store, error));
+    return ledger_write(&store->disk, &store->draft, &store->blob, error);
 }
 
 static enum accrete_status write_durably(struct writing *writing, size_t bytes, struct accrete_error *error)
 {
     struct accrete_store *store = writing->store;
-    const enum accrete_status status = disk_write(&store->disk, bytes, transact, writing, error);
-    if (status == ACCRETE_OK) store->progress = writing->progress;
-    return store_explain(store->directory, status, error);
+    TRY(store_explain(store->directory, disk_write(&store->disk, bytes, transact, writing, error), error));
+    const struct ledger spare = store->ledger;
+    store->ledger = store->draft;
+    store->draft = spare;
+    return ACCRETE_OK;
+}
+
+/* Generous, because room costs nothing until it is used, and a write that outgrows it is done twice. */
+static size_t room_for(const struct accrete_commit *commit)
+{
+    size_t bytes = commit->changes.length + commit->unlinked.length + commit->reseated.length;
+    for (size_t table = 0; table < TABLE_COUNT; table++) bytes += commit->runs[table].length;
+    return (size_t)2 * (1 + PACE) * bytes;
 }
 
 enum accrete_status accrete_store_write(struct accrete_store *store, const struct accrete_commit *commit,
@@ -174,21 +140,18 @@ enum accrete_status accrete_store_write(struct accrete_store *store, const struc
     buffer_put_text(&store->scratch, position);
     if (store->scratch.failed) return error_no_memory(error);
 
-    struct writing writing = {.store = store, .commit = commit, .rejects = rejects};
-    for (size_t table = 0; table < TABLE_COUNT; table++) writing.row_bytes += commit->runs[table].length;
-    TRY(write_durably(&writing,
-                      (2 + FOLD_PACE) * writing.row_bytes + 2 * (commit->changes.length + rejects.length),
+    TRY(write_durably(&(struct writing){store, commit, rejects}, room_for(commit) + 2 * rejects.length,
                       error));
-    const struct buffer spare = store->head_bytes;
-    store->head_bytes = store->scratch;
+    const struct buffer spare = store->last.bytes;
+    store->last.bytes = store->scratch;
     store->scratch = spare;
-    store_parse_head(store);
+    heading_parse(&store->last);
     return ACCRETE_OK;
 }
 
 void accrete_store_release(struct accrete_store *store, uint64_t commit)
 {
-    const uint64_t written = store->progress.ledger.commit;
+    const uint64_t written = store->ledger.commit;
     if (commit > store->released) store->released = commit < written ? commit : written;
 }
 
@@ -199,10 +162,10 @@ void accrete_store_keep_history(struct accrete_store *store, uint64_t bytes)
 
 enum accrete_status accrete_store_tidy(struct accrete_store *store, bool *more, struct accrete_error *error)
 {
-    *more = false;
-    if (store->released == store->progress.ledger.released && !has_work(&store->progress)) return ACCRETE_OK;
-    TRY(write_durably(&(struct writing){.store = store},
-                      has_work(&store->progress) ? 8 * (size_t)FOLD_BYTES_MIN : 0, error));
-    *more = has_work(&store->progress);
-    return ACCRETE_OK;
+    *more = has_work(store);
+    if (store->released == store->ledger.released && !*more) return ACCRETE_OK;
+    const enum accrete_status status =
+        write_durably(&(struct writing){.store = store}, *more ? 2 * (size_t)TIDY_BYTES : 0, error);
+    *more = status == ACCRETE_OK && has_work(store);
+    return status;
 }

@@ -80,7 +80,7 @@ static struct score sweep(struct workload_shape shape, struct fault_plan plan, c
     return score;
 }
 
-static void the_workload_folds_trims_and_grows_the_map(void **state)
+static void the_workload_merges_trims_and_grows_the_map(void **state)
 {
     (void)state;
     struct workload workload;
@@ -94,9 +94,9 @@ static void the_workload_folds_trims_and_grows_the_map(void **state)
     assert_int_equal(workload_run(&workload, &error), ACCRETE_OK);
     assert_true(fault_disarm() > 2);
     assert_int_equal(accrete_store_open(workload.store, ACCRETE_READ, &store, &error), ACCRETE_OK);
-    assert_true(store->progress.ledger.folded > 0);
-    assert_true(store->progress.ledger.dropped > 0);
-    assert_true(store->head.totals[TOTAL_EXPIRED] > 0);
+    assert_true(store->ledger.merged > 0);
+    assert_true(store->ledger.dropped > 0);
+    assert_true(store->last.head.totals[TOTAL_EXPIRED] > 0);
     accrete_store_close(store);
     workload_destroy(&workload);
 }
@@ -144,7 +144,7 @@ int main(int count, char **arguments)
         if (strcmp(arguments[i], "lasting") == 0) lasting = true;
     }
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_workload_folds_trims_and_grows_the_map),
+        cmocka_unit_test(the_workload_merges_trims_and_grows_the_map),
         cmocka_unit_test(each_allocation_fails),
         cmocka_unit_test(each_large_mapping_fails),
         cmocka_unit_test(each_write_finds_the_disk_full),

@@ -1,0 +1,91 @@
+/* Loading a store's tables into an engine. */
+#include "store/store.h"
+
+enum { BATCH_ROWS = 1024, BATCH_BYTES = 16 << 10 };
+
+/* Rows are copied out of the scan, so that memory can be fetched for those ahead. */
+struct batch {
+    size_t count;
+    uint32_t slots[BATCH_ROWS];
+    struct accrete_text rows[BATCH_ROWS];
+    char bytes[BATCH_BYTES + ACCRETE_ID_MAX];
+};
+
+struct loading {
+    struct accrete_store *store;
+    struct accrete *engine;
+    struct scan scan; /* Here, because a failed allocation leaves by a jump. */
+};
+
+static enum accrete_status fill(struct batch *batch, struct scan *scan, struct accrete_error *error)
+{
+    batch->count = 0;
+    for (size_t used = 0; scan->key != NO_KEY && batch->count < BATCH_ROWS && used <= BATCH_BYTES;) {
+        const size_t length = scan->value.length;
+        if (length > 0) {
+            batch->slots[batch->count] = scan->key <= UINT32_MAX ? (uint32_t)scan->key : 0;
+            batch->rows[batch->count++] =
+                (struct accrete_text){memcpy(batch->bytes + used, scan->value.bytes, length), length};
+            used += length;
+        }
+        TRY(scan_next(scan, error));
+    }
+    return ACCRETE_OK;
+}
+
+static enum accrete_status load_table(struct loading *loading, enum table table, struct accrete_error *error)
+{
+    struct accrete_store *store = loading->store;
+    struct batch batch;
+    scan_close(&loading->scan);
+    TRY(ledger_scan(&store->draft, table, &store->disk, &loading->scan, error));
+    TRY(scan_seek(&loading->scan, 0, error));
+    while (loading->scan.key != NO_KEY) {
+        TRY(fill(&batch, &loading->scan, error));
+        for (size_t i = 0; i < batch.count; i++) {
+            if (table == TABLE_EDGES) restore_fetch_edges(loading->engine, batch.rows + i, batch.count - i);
+            TRY(restore_row(loading->engine, &store->last.head, table, batch.slots[i], batch.rows[i], error));
+        }
+    }
+    return restore_table_end(loading->engine, &store->last.head, table, error);
+}
+
+static enum accrete_status load_tables(struct accrete *engine, void *context, struct accrete_error *error)
+{
+    struct loading *loading = context;
+    restore_begin(engine, &loading->store->last.head);
+    for (enum table table = 0; table < TABLE_COUNT; table++) TRY(load_table(loading, table, error));
+    return restore_finish(engine, &loading->store->last.head, error);
+}
+
+static enum accrete_status load_guarded(void *context, struct accrete_error *error)
+{
+    struct loading *loading = context;
+    TRY(store_read_draft(loading->store, error));
+    const enum accrete_status status = engine_guard(loading->engine, load_tables, loading, error);
+    scan_close(&loading->scan);
+    return status;
+}
+
+enum accrete_status accrete_store_load(struct accrete_store *store, const struct accrete_settings *settings,
+                                       struct accrete **engine, struct accrete_error *error)
+{
+    *engine = NULL;
+    const bool used = store->ledger.commit > 0;
+    const struct accrete_settings own = used ? store->last.head.settings : accrete_default_settings();
+    if (used && settings != NULL && settings_compare(&own, settings, error) != ACCRETE_OK)
+        return error_set(
+            error, ACCRETE_BAD_SETTING,
+            "store %s %s; its communities depend on that, so leave the option out or use a new store",
+            store->directory, error->message);
+    struct loading loading = {.store = store};
+    TRY(accrete_create(settings != NULL ? settings : &own, &loading.engine, error));
+    loading.engine->stored = true;
+    const enum accrete_status status =
+        used ? disk_read(&store->disk, load_guarded, &loading, error) : ACCRETE_OK;
+    if (status == ACCRETE_OK)
+        *engine = loading.engine;
+    else
+        accrete_destroy(loading.engine);
+    return store_explain(store->directory, status, error);
+}
