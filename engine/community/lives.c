@@ -25,6 +25,7 @@ static void follow_size(struct story *story, uint32_t group, uint64_t beat)
     if (group == 0) return;
     struct biography *life = &story->lives.of.items[group];
     const size_t size = story->partition->groups.items[group].members.count;
+    if (size == life->size) return; /* Then its row may not be due to be stored. */
     life->growth = lives_growth(life, beat) + ((double)size - (double)life->size);
     life->size = size;
     life->beat = beat;
