@@ -15,6 +15,7 @@ struct accrete {
     struct accrete_settings settings;
     struct field field;
     uint64_t events, self_loops, absent_removals, expired;
+    uint64_t untimed_seq; /* Once there is a clock, the last change that came before it. */
 
     struct names names;
     struct graph graph;

@@ -84,7 +84,10 @@ static void advance_clock(struct accrete *engine, int64_t time_us)
 {
     struct field *field = &engine->field;
     if (time_us <= field->clock_us) return;
-    if (field->clock_us == ACCRETE_NO_TIME) field->first_us = time_us;
+    if (field->clock_us == ACCRETE_NO_TIME) {
+        field->first_us = time_us;
+        engine->untimed_seq = engine->story.seq;
+    }
     field->clock_us = time_us;
     const int64_t limit_us = time_us - engine->settings.window_us;
     if (parts_any_due(&engine->parts, limit_us)) expire(engine, limit_us);

@@ -43,8 +43,7 @@ struct accrete_view_state {
     double modularity;                /* At resolution 1. */
     double weight;                    /* Of all edges. */
     int64_t first_us;                 /* The first event time, or ACCRETE_NO_TIME. */
-    int64_t
-        kept_us; /* The earliest time that can be asked about; ACCRETE_NO_TIME if no change was dropped. */
+    int64_t kept_us; /* The earliest time that can be asked about; ACCRETE_NO_TIME for any. */
 };
 
 struct accrete_view_state accrete_view_state(const struct accrete_view *view); /* O(1). */

@@ -17,6 +17,7 @@ void restore_begin(struct accrete *engine, const struct head *head)
     engine->self_loops = totals[TOTAL_SELF_LOOPS];
     engine->absent_removals = totals[TOTAL_ABSENT_REMOVALS];
     engine->expired = totals[TOTAL_EXPIRED];
+    engine->untimed_seq = totals[TOTAL_UNTIMED_SEQ];
     engine->field.first_us = (int64_t)totals[TOTAL_FIRST_TIME];
     engine->field.clock_us = (int64_t)totals[TOTAL_CLOCK];
     engine->guarded.review_rounds = (uint8_t)totals[TOTAL_REVIEW_ROUNDS];

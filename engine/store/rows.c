@@ -270,6 +270,7 @@ static enum accrete_status take(struct accrete *engine, void *context, struct ac
                    [TOTAL_EXPIRED] = engine->expired,
                    [TOTAL_FIRST_TIME] = (uint64_t)engine->field.first_us,
                    [TOTAL_CLOCK] = (uint64_t)engine->field.clock_us,
+                   [TOTAL_UNTIMED_SEQ] = engine->untimed_seq,
                    [TOTAL_EDGE_CHANGES] = engine->partition.edge_changes,
                    [TOTAL_SWEPT] = engine->guarded.swept,
                    [TOTAL_SETTLED_WEIGHT] = real_to_number(engine->guarded.settled_weight),

@@ -127,7 +127,7 @@ static enum accrete_status load(struct accrete *engine, void *context, struct ac
         }
         TRY(restore_table_end(engine, &image->head, table, error));
     }
-    return restore_finish(engine, error);
+    return restore_finish(engine, &image->head, error);
 }
 
 void fuzz_rows(struct accrete_text input)

@@ -170,7 +170,7 @@ static enum accrete_status undo_move(void *context, const struct accrete_change 
 {
     (void)error;
     struct move_walk *walk = context;
-    walk->trail.done = change->time_us <= walk->time_us;
+    walk->trail.done = view_time_of(walk->view, change->seq, change->time_us) <= walk->time_us;
     if (!walk->trail.done && moves_node(change, walk->id)) walk->community = change->from;
     return ACCRETE_OK;
 }
@@ -185,6 +185,7 @@ enum accrete_status accrete_view_community_at(struct accrete_view *view, struct 
     TRY(accrete_view_node(view, id, &now, &found, error));
     struct move_walk walk = {.trail =
                                  trail_of(view, INDEX_NODE_MOVES, index_node_subject(id), undo_move, &walk),
+                             .view = view,
                              .id = id,
                              .time_us = time_us,
                              .community = now.node.community};
@@ -275,7 +276,7 @@ static enum accrete_status list_crossings(void *context, const struct accrete_ch
 {
     struct roll *roll = context;
     const bool left = change->from == roll->id;
-    roll->trail.done = change->time_us <= roll->time_us;
+    roll->trail.done = view_time_of(roll->view, change->seq, change->time_us) <= roll->time_us;
     if (roll->trail.done || (!left && change->to != roll->id)) return ACCRETE_OK;
     for (size_t i = 0; i < change->node_count; i++) {
         const struct accrete_text id = change->nodes[i];

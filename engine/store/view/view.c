@@ -159,7 +159,7 @@ struct accrete_view_state accrete_view_state(const struct accrete_view *view)
         .modularity = number_to_real(totals[TOTAL_MODULARITY]),
         .weight = number_to_real(totals[TOTAL_WEIGHT]),
         .first_us = view->field.first_us,
-        .kept_us = view->ledger.dropped > 0 ? (int64_t)view->ledger.dropped_us : ACCRETE_NO_TIME,
+        .kept_us = view_time_of(view, view->ledger.dropped, (int64_t)view->ledger.dropped_us),
     };
 }
 

@@ -18,6 +18,14 @@ struct accrete_view {
     struct buffer lists[3];         /* Working space for calls that have no visitor. */
 };
 
+/* A change gives its time as 0 until there is a clock. Here that is before all times. */
+static inline int64_t view_time_of(const struct accrete_view *view, uint64_t seq, int64_t time_us)
+{
+    const bool timed =
+        view->field.clock_us != ACCRETE_NO_TIME && seq > view->last.head.totals[TOTAL_UNTIMED_SEQ];
+    return timed ? time_us : ACCRETE_NO_TIME;
+}
+
 /* Name the store in the message, if the fault is its own. */
 enum accrete_status view_explain(const struct accrete_view *view, enum accrete_status status,
                                  struct accrete_error *error);

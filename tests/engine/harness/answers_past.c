@@ -178,6 +178,15 @@ static void assert_members_at(struct accrete_view *view, const struct chronicle 
     }
 }
 
+/* The changes from before the first time say 0, and belong before every time. */
+static size_t count_changes_by(const struct chronicle *chronicle, int64_t time_us)
+{
+    size_t count = 0;
+    while (count < chronicle->count && chronicle->told[count].change.time_us == 0) count++;
+    while (count < chronicle->count && chronicle->told[count].change.time_us <= time_us) count++;
+    return count;
+}
+
 static void assert_time(struct accrete_view *view, struct chronicle *chronicle, int node, uint64_t id,
                         int64_t time_us)
 {
@@ -187,8 +196,8 @@ static void assert_time(struct accrete_view *view, struct chronicle *chronicle, 
     uint64_t community = 0;
     const enum accrete_status status =
         accrete_view_community_at(view, node_name(node, &name), time_us, &community, &error);
-    const bool dropped =
-        state.store.dropped > 0 && chronicle->told[state.store.dropped - 1].change.time_us > time_us;
+    const size_t earlier = count_changes_by(chronicle, time_us);
+    const bool dropped = earlier < state.store.dropped;
     if (dropped || state.stats.clock_us == ACCRETE_NO_TIME) {
         assert_int_equal(status, ACCRETE_BAD_INPUT);
         chronicle->refusals += dropped;
@@ -196,8 +205,7 @@ static void assert_time(struct accrete_view *view, struct chronicle *chronicle, 
     }
     assert_ok(status, &error);
     uint64_t *then = allocate((size_t)chronicle->node_limit, sizeof *then);
-    for (const struct told *told = chronicle->told;
-         told < chronicle->told + chronicle->count && told->change.time_us <= time_us; told++)
+    for (const struct told *told = chronicle->told; told < chronicle->told + earlier; told++)
         for (size_t i = 0; i < told->change.node_count; i++) then[told->nodes[i]] = told->change.to;
     assert_int_equal(community, then[node]);
     assert_members_at(view, chronicle, then, community != 0 ? community : id, time_us);
@@ -219,6 +227,7 @@ void assert_view_of_past(struct accrete_view *view, const struct rig *rig, struc
     assert_growth(view, rig, chronicle, current);
     assert_changes(view, chronicle, seq, random_below(random, 400));
     assert_changes(view, chronicle, chronicle->count - random_below(random, 2), 5);
+    if (chronicle->told[seq].change.time_us == 0) return;
     assert_time(view, chronicle, node, id,
                 chronicle->told[seq].change.time_us - (int64_t)random_below(random, 2));
 }
