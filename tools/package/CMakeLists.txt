@@ -2,10 +2,6 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# Or new folders would follow the umask of whoever installs, or builds the package.
-install(CODE "set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
-                  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)")
-
 # ---- libaccrete: the engine's objects, with every symbol but accrete_* hidden ----
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
@@ -103,5 +99,6 @@ package has the program, the C library with its headers, and the schemas.")
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
   set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+  set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/open_folders.cmake)
   include(CPack)
 endif()
