@@ -17,36 +17,6 @@ uint32_t kafka_fingerprint(const rd_kafka_message_t *record)
     return fingerprint != 0 ? fingerprint : 1;
 }
 
-static bool denies_compaction(rd_kafka_event_t *answer)
-{
-    if (!answer || rd_kafka_event_error(answer)) return false;
-    size_t count = 0;
-    const rd_kafka_ConfigResource_t **resources =
-        rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(answer), &count);
-    if (count != 1) return false;
-    const rd_kafka_ConfigEntry_t **entries = rd_kafka_ConfigResource_configs(resources[0], &count);
-    for (size_t i = 0; i < count; i++) {
-        const char *value = rd_kafka_ConfigEntry_value(entries[i]);
-        if (value && strcmp(rd_kafka_ConfigEntry_name(entries[i]), "cleanup.policy") == 0)
-            return strstr(value, "compact") == NULL;
-    }
-    return false;
-}
-
-/* Also true if the brokers will not say, as when the user may read the topic but not its settings. */
-static bool may_be_compacted(const struct kafka_topic *topic)
-{
-    rd_kafka_ConfigResource_t *request = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic->name);
-    rd_kafka_queue_t *answers = rd_kafka_queue_new(topic->client->handle);
-    rd_kafka_DescribeConfigs(topic->client->handle, &request, 1, NULL, answers);
-    rd_kafka_event_t *answer = rd_kafka_queue_poll(answers, kafka_timeout_ms(topic->client->context));
-    const bool denied = denies_compaction(answer);
-    rd_kafka_event_destroy(answer);
-    rd_kafka_queue_destroy(answers);
-    rd_kafka_ConfigResource_destroy(request);
-    return !denied;
-}
-
 static enum accrete_status await_record(struct kafka_lane *lane, struct accrete_error *error)
 {
     struct kafka_client *client = lane->topic->client;
@@ -65,7 +35,8 @@ static enum accrete_status compare(struct kafka_lane *lane, struct kafka_place p
 {
     TRY(await_record(lane, error));
     const bool present = lane->record && lane->record->offset == place.last_offset;
-    if (present ? kafka_fingerprint(lane->record) == place.fingerprint : may_be_compacted(lane->topic))
+    if (present ? kafka_fingerprint(lane->record) == place.fingerprint
+                : kafka_topic_policy(lane->topic).may_compact)
         return ACCRETE_OK;
     return error_set(error, ACCRETE_BAD_INPUT,
                      "offset %" PRId64 " of partition %d of topic %s is not the record that the store read "

@@ -5,9 +5,13 @@
 
 #include <time.h>
 
+#define STILL_OPEN                                                                                           \
+    "another producer has a transaction open on it. If that lasts, the brokers may have left one hanging, "  \
+    "which `kafka-transactions.sh find-hanging` shows"
+
 /* A lane stops fetching once it holds this much. Keep them equal to the settings below. */
 enum { QUEUED_RECORDS = 20000, QUEUED_BYTES = 4096 * 1000 };
-enum { WAKE_TIMEOUT_MS = 100 };
+enum { WAKE_TIMEOUT_MS = 100, SCAN_POLL_MS = 20 };
 
 enum accrete_status kafka_consumer_open(struct kafka_client *client, const struct kafka_context *context,
                                         const char *group, struct accrete_error *error)
@@ -138,4 +142,35 @@ enum accrete_status kafka_lane_advance(struct kafka_lane *lane, struct accrete_e
         TRY(status);
     }
     return ACCRETE_OK;
+}
+
+static enum accrete_status scan(struct kafka_lane *lane, int64_t end, kafka_record_visitor *visit,
+                                void *context, struct accrete_error *error)
+{
+    struct kafka_client *consumer = lane->topic->client;
+    int64_t waiting_since_ms = kafka_now_ms();
+    while (lane->next_offset < end) {
+        TRY(kafka_lane_advance(lane, error));
+        if (lane->record) {
+            TRY(visit(context, lane, error));
+            waiting_since_ms = kafka_now_ms();
+        } else if (lane->next_offset < end) {
+            if (kafka_now_ms() - waiting_since_ms > kafka_timeout_ms(consumer->context))
+                return kafka_topic_error(lane->topic, "read to the end of",
+                                         lane->at_end ? STILL_OPEN : "the brokers did not answer", error);
+            kafka_consumer_wait(consumer, SCAN_POLL_MS);
+        }
+    }
+    return ACCRETE_OK;
+}
+
+enum accrete_status kafka_lane_scan(const struct kafka_topic *topic, int32_t partition,
+                                    struct kafka_span span, kafka_record_visitor *visit, void *context,
+                                    struct accrete_error *error)
+{
+    struct kafka_lane lane;
+    enum accrete_status status = kafka_lane_open(&lane, topic, partition, span.first, error);
+    if (status == ACCRETE_OK) status = scan(&lane, span.end, visit, context, error);
+    kafka_lane_close(&lane);
+    return status;
 }

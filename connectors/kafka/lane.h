@@ -31,6 +31,13 @@ void kafka_lane_close(struct kafka_lane *lane);
 /* Drop the current record, and take the next if one is at hand. */
 enum accrete_status kafka_lane_advance(struct kafka_lane *lane, struct accrete_error *error);
 
+/* Visit the committed records in a span of offsets, waiting for any transaction that is open within it. */
+typedef enum accrete_status kafka_record_visitor(void *context, const struct kafka_lane *lane,
+                                                 struct accrete_error *error);
+enum accrete_status kafka_lane_scan(const struct kafka_topic *topic, int32_t partition,
+                                    struct kafka_span span, kafka_record_visitor *visit, void *context,
+                                    struct accrete_error *error);
+
 static inline struct accrete_text kafka_lane_value(const struct kafka_lane *lane)
 {
     return (struct accrete_text){lane->record->payload, lane->record->len};

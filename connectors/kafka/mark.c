@@ -10,25 +10,13 @@
 #include <xxhash.h>
 
 #define MARK_PREFIX "accrete-1"
-#define STILL_OPEN                                                                                           \
-    "another producer has a transaction open on it. If that lasts, the brokers may have left one hanging, "  \
-    "which `kafka-transactions.sh find-hanging` shows"
 
 enum {
     /* Offsets to look back, past markers and aborted records. The reach grows until a mark shows. */
     FIRST_REACH = 16,
     REACH_GROWTH = 16,
     STRAY_RECORDS = 1000, /* This many with no mark, and the topic is taken to be somebody else's. */
-    POLL_MS = 20,
     GLANCE_MS = 300,
-};
-
-/* What the end of a topic shows. */
-struct tail {
-    struct kafka_mark mark;
-    size_t records; /* Seen while looking for it. */
-    bool exists;
-    bool trimmed; /* Its oldest offsets have been deleted. */
 };
 
 struct kafka_mark kafka_mark_of(uint64_t identity, uint64_t term, uint64_t commit, uint64_t seq,
@@ -63,61 +51,56 @@ static void parse(const void *bytes, size_t length, struct kafka_mark *mark)
     *mark = (struct kafka_mark){numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]};
 }
 
-static enum accrete_status scan(struct kafka_lane *lane, int64_t end, struct tail *tail,
-                                struct accrete_error *error)
+struct kafka_mark kafka_mark_in(const rd_kafka_message_t *record)
 {
-    struct kafka_client *consumer = lane->topic->client;
-    int64_t waiting_since_ms = kafka_now_ms();
-    tail->records = 0;
-    while (lane->next_offset < end) {
-        TRY(kafka_lane_advance(lane, error));
-        if (lane->record) {
-            rd_kafka_headers_t *headers = NULL;
-            const void *value = NULL;
-            size_t length = 0;
-            if (!rd_kafka_message_headers(lane->record, &headers) &&
-                !rd_kafka_header_get_last(headers, KAFKA_MARK_HEADER, &value, &length))
-                parse(value, length, &tail->mark);
-            tail->records++;
-            waiting_since_ms = kafka_now_ms();
-        } else if (lane->next_offset < end) {
-            if (kafka_now_ms() - waiting_since_ms > kafka_timeout_ms(consumer->context))
-                return kafka_topic_error(lane->topic, "read to the end of",
-                                         lane->at_end ? STILL_OPEN : "the brokers did not answer", error);
-            kafka_consumer_wait(consumer, POLL_MS);
-        }
-    }
+    struct kafka_mark mark = {0};
+    rd_kafka_headers_t *headers = NULL;
+    const void *value = NULL;
+    size_t length = 0;
+    if (!rd_kafka_message_headers(record, &headers) &&
+        !rd_kafka_header_get_last(headers, KAFKA_MARK_HEADER, &value, &length))
+        parse(value, length, &mark);
+    return mark;
+}
+
+static enum accrete_status note_record(void *context, const struct kafka_lane *lane,
+                                       struct accrete_error *error)
+{
+    (void)error;
+    struct kafka_tail *tail = context;
+    const struct kafka_mark mark = kafka_mark_in(lane->record);
+    tail->records++;
+    if (!mark.identity) return ACCRETE_OK;
+    tail->mark = mark;
+    tail->offset = lane->record->offset;
+    tail->marked++;
     return ACCRETE_OK;
 }
 
-static enum accrete_status search(const struct kafka_topic *topic, int64_t true_end, struct tail *tail,
-                                  struct accrete_error *error)
+enum accrete_status kafka_mark_tail(const struct kafka_topic *topic, int32_t partition, int64_t true_end,
+                                    struct kafka_tail *tail, struct accrete_error *error)
 {
     struct kafka_span span;
-    TRY(kafka_topic_span(topic, KAFKA_OUTPUT_PARTITION, &span, error));
-    tail->exists = true;
-    tail->trimmed = span.first > 0;
+    TRY(kafka_topic_span(topic, partition, &span, error));
+    *tail = (struct kafka_tail){.exists = true, .trimmed = span.first > 0};
     const int64_t end = true_end > span.end ? true_end : span.end;
     if (span.first == end) return ACCRETE_OK;
     for (int64_t reach = FIRST_REACH;; reach *= REACH_GROWTH) {
         const int64_t start = span.end - reach > span.first ? span.end - reach : span.first;
-        struct kafka_lane lane;
-        enum accrete_status status = kafka_lane_open(&lane, topic, KAFKA_OUTPUT_PARTITION, start, error);
-        if (status == ACCRETE_OK) status = scan(&lane, end, tail, error);
-        kafka_lane_close(&lane);
-        if (status != ACCRETE_OK || tail->mark.identity || tail->records >= STRAY_RECORDS ||
-            start == span.first)
-            return status;
+        tail->records = 0;
+        TRY(kafka_lane_scan(topic, partition, (struct kafka_span){start, end}, note_record, tail, error));
+        if (tail->marked > 0 || tail->records >= STRAY_RECORDS || start == span.first) return ACCRETE_OK;
     }
 }
 
 static enum accrete_status read_tail(struct kafka_client *consumer, const char *name, int64_t true_end,
-                                     struct tail *tail, struct accrete_error *error)
+                                     struct kafka_tail *tail, struct accrete_error *error)
 {
-    *tail = (struct tail){0};
+    *tail = (struct kafka_tail){0};
     struct kafka_topic topic;
     enum accrete_status status = kafka_topic_open(&topic, consumer, name, error);
-    if (status == ACCRETE_OK && topic.partitions > 0) status = search(&topic, true_end, tail, error);
+    if (status == ACCRETE_OK && topic.partitions > 0)
+        status = kafka_mark_tail(&topic, KAFKA_OUTPUT_PARTITION, true_end, tail, error);
     kafka_topic_close(&topic);
     return status;
 }
@@ -183,7 +166,7 @@ static enum accrete_status check(struct kafka_mark mark, struct kafka_mark store
 }
 
 /* The output topic has the last word on `seq`: if it was deleted and made again, it gets every change. */
-static enum accrete_status find_changes(const struct tail *output, struct kafka_mark group,
+static enum accrete_status find_changes(const struct kafka_tail *output, struct kafka_mark group,
                                         struct kafka_mark stored, const char *topic,
                                         struct kafka_mark *published, struct accrete_error *error)
 {
@@ -204,7 +187,7 @@ static enum accrete_status find_changes(const struct tail *output, struct kafka_
         quote(text_of(topic)).text);
 }
 
-static enum accrete_status judge(struct kafka_client *consumer, const struct tail *output,
+static enum accrete_status judge(struct kafka_client *consumer, const struct kafka_tail *output,
                                  struct kafka_mark group, struct kafka_mark stored,
                                  struct kafka_mark *published, struct accrete_error *error)
 {
@@ -213,7 +196,7 @@ static enum accrete_status judge(struct kafka_client *consumer, const struct tai
     if (stored.commit == 0) return ACCRETE_OK;
 
     /* Later commits may have had dead letters and no changes. */
-    struct tail latest = {.mark = group};
+    struct kafka_tail latest = {.mark = group};
     if (group.identity != stored.identity)
         TRY(read_tail(consumer, options->dead_letter_topic, 0, &latest, error));
     if (latest.mark.identity != stored.identity) return ACCRETE_OK;
@@ -225,7 +208,7 @@ static enum accrete_status judge(struct kafka_client *consumer, const struct tai
 }
 
 /* A new store on an untouched topic has nothing to learn from the group. */
-static bool needs_group(const struct tail *output, struct kafka_mark stored)
+static bool needs_group(const struct kafka_tail *output, struct kafka_mark stored)
 {
     return stored.commit > 0 || output->trimmed;
 }
@@ -233,7 +216,7 @@ static bool needs_group(const struct tail *output, struct kafka_mark stored)
 enum accrete_status kafka_mark_screen(struct kafka_client *consumer, struct kafka_mark stored,
                                       struct kafka_mark *published, struct accrete_error *error)
 {
-    struct tail output;
+    struct kafka_tail output;
     struct kafka_mark group = {0};
     *published = stored;
     TRY(read_tail(consumer, consumer->context->options->output_topic, 0, &output, error));
@@ -247,7 +230,7 @@ enum accrete_status kafka_mark_find(struct kafka_client *consumer, struct kafka_
                                     int64_t output_end, struct kafka_mark *published,
                                     struct accrete_error *error)
 {
-    struct tail output;
+    struct kafka_tail output;
     struct kafka_mark group = {0};
     TRY(read_tail(consumer, consumer->context->options->output_topic, output_end, &output, error));
     if (needs_group(&output, stored)) TRY(read_group(consumer, &group, error));

@@ -23,9 +23,24 @@ struct kafka_mark_text {
     char text[128];
 };
 
+/* What the end of a partition shows. */
+struct kafka_tail {
+    struct kafka_mark mark; /* The last. */
+    int64_t offset;         /* Of its record. */
+    size_t records, marked; /* Seen while looking for it, and those of them with a mark. */
+    bool exists;
+    bool trimmed; /* Its oldest offsets have been deleted. */
+};
+
 struct kafka_mark kafka_mark_of(uint64_t identity, uint64_t term, uint64_t commit, uint64_t seq,
                                 struct accrete_text position);
 struct kafka_mark_text kafka_mark_format(struct kafka_mark mark);
+
+struct kafka_mark kafka_mark_in(const rd_kafka_message_t *record);
+
+/* `true_end`, if it is known, is the partition's end with open transactions included, and otherwise 0. */
+enum accrete_status kafka_mark_tail(const struct kafka_topic *topic, int32_t partition, int64_t true_end,
+                                    struct kafka_tail *tail, struct accrete_error *error);
 
 /* The group's mark, if it has one, without waiting for open transactions. It may be a moment out of date. */
 enum accrete_status kafka_mark_peek(const struct kafka_context *context, struct kafka_mark *mark,

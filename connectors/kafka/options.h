@@ -10,6 +10,7 @@ struct kafka_options {
     const char *brokers;
     const char *input_topic;
     const char *output_topic;
+    const char *members_topic;
     const char *dead_letter_topic; /* Default: the output topic's name and ".dead-letters". */
     const char *group;             /* Default: "accrete." and the output topic's name. */
     const char *const *properties; /* Each is key=value, for librdkafka. */

@@ -14,6 +14,8 @@ enum {
     DEAD_LETTER_BYTES = 900000, /* Leaves room for the headers within Kafka's usual limit of 1 MB. */
 };
 
+static const struct accrete_text no_key;
+
 static bool is_passing(rd_kafka_resp_err_t code)
 {
     switch (code) {
@@ -105,8 +107,9 @@ enum accrete_status kafka_publisher_open(struct kafka_publisher *publisher,
     if (!publisher->encoder) return error_no_memory(error);
     struct kafka_client *client = &publisher->client;
     TRY(kafka_client_open(client, context, RD_KAFKA_PRODUCER, settings, error));
-    TRY(kafka_topic_ensure(&publisher->output, client, options->output_topic, 1, error));
-    TRY(kafka_topic_ensure(&publisher->dead_letters, client, options->dead_letter_topic, 1, error));
+    TRY(kafka_topic_ensure(&publisher->output, client, options->output_topic, 1, KAFKA_KEEP_ALL, error));
+    TRY(kafka_topic_ensure(&publisher->dead_letters, client, options->dead_letter_topic, 1, KAFKA_KEEP_ALL,
+                           error));
 
     char timeout[32] = "";
     rd_kafka_conf_get(rd_kafka_conf(client->handle), "transaction.timeout.ms", timeout,
@@ -132,18 +135,20 @@ void kafka_publisher_close(struct kafka_publisher *publisher)
 enum accrete_status kafka_publisher_begin(struct kafka_publisher *publisher, struct accrete_error *error)
 {
     publisher->began_ms = kafka_now_ms();
+    publisher->transactions++;
+    publisher->keyed = 0;
     return settle(publisher, rd_kafka_begin_transaction(publisher->client.handle), error);
 }
 
 /* Takes over the headers, which may be NULL. */
 static enum accrete_status produce(struct kafka_publisher *publisher, const struct kafka_topic *topic,
-                                   struct accrete_text value, rd_kafka_headers_t *headers,
-                                   struct accrete_error *error)
+                                   int32_t partition, struct accrete_text key, struct accrete_text value,
+                                   rd_kafka_headers_t *headers, struct accrete_error *error)
 {
     for (;;) {
         const rd_kafka_resp_err_t code = rd_kafka_producev(
-            publisher->client.handle, RD_KAFKA_V_RKT(topic->handle),
-            RD_KAFKA_V_PARTITION(KAFKA_OUTPUT_PARTITION), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+            publisher->client.handle, RD_KAFKA_V_RKT(topic->handle), RD_KAFKA_V_PARTITION(partition),
+            RD_KAFKA_V_KEY(key.bytes, key.length), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
             RD_KAFKA_V_VALUE((void *)value.bytes, value.length), RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_END);
         if (!code) return ACCRETE_OK;
         if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL || is_overdue(publisher)) {
@@ -175,8 +180,17 @@ enum accrete_status kafka_publisher_add_change(struct kafka_publisher *publisher
     publisher->encoded.length = 0;
     record_encode_change(publisher->encoder, change, &publisher->encoded);
     if (publisher->encoded.failed) return error_no_memory(error);
-    return produce(publisher, &publisher->output, buffer_text(&publisher->encoded),
-                   mark ? marked_headers(*mark) : NULL, error);
+    return produce(publisher, &publisher->output, KAFKA_OUTPUT_PARTITION, no_key,
+                   buffer_text(&publisher->encoded), mark ? marked_headers(*mark) : NULL, error);
+}
+
+enum accrete_status kafka_publisher_add_keyed(struct kafka_publisher *publisher,
+                                              const struct kafka_topic *topic, int32_t partition,
+                                              struct accrete_text key, struct accrete_text value,
+                                              struct kafka_mark mark, struct accrete_error *error)
+{
+    publisher->keyed++;
+    return produce(publisher, topic, partition, key, value, marked_headers(mark), error);
 }
 
 enum accrete_status kafka_publisher_add_rejects(struct kafka_publisher *publisher,
@@ -197,7 +211,8 @@ enum accrete_status kafka_publisher_add_rejects(struct kafka_publisher *publishe
             add_number(headers, "accrete.cut-from", (int64_t)reject.payload.length);
             reject.payload.length = DEAD_LETTER_BYTES;
         }
-        TRY(produce(publisher, &publisher->dead_letters, reject.payload, headers, error));
+        TRY(produce(publisher, &publisher->dead_letters, KAFKA_OUTPUT_PARTITION, no_key, reject.payload,
+                    headers, error));
     }
     return ACCRETE_OK;
 }

@@ -1,4 +1,4 @@
-/* A transactional producer of changes, dead letters and the group's offsets. */
+/* A transactional producer of changes, members, dead letters and the group's offsets. */
 #ifndef ACCRETE_KAFKA_PUBLISHER_H
 #define ACCRETE_KAFKA_PUBLISHER_H
 
@@ -6,6 +6,9 @@
 #include "support/buffer.h"
 
 #define KAFKA_FENCED "this instance was fenced, as another `accrete run` has taken the topic over"
+
+/* Much output is published in parts of about this size, which end well within the transaction timeout. */
+enum { KAFKA_PART_RECORDS = 200000 };
 
 /* After a failure the publisher can only be closed. A zeroed one counts as closed. */
 struct kafka_publisher {
@@ -15,7 +18,9 @@ struct kafka_publisher {
     struct buffer encoded;
     int64_t timeout_ms; /* Of a transaction. */
     int64_t began_ms;
-    bool hopeless; /* The failure is one that a new publisher would meet too, or must not undo. */
+    uint64_t transactions; /* Begun so far. */
+    size_t keyed;          /* Records with a key in this transaction. */
+    bool hopeless;         /* The failure is one that a new publisher would meet too, or must not undo. */
 };
 
 /* Create missing topics, fence every earlier publisher to the output topic, and settle its transaction. */
@@ -29,6 +34,11 @@ enum accrete_status kafka_publisher_begin(struct kafka_publisher *publisher, str
 enum accrete_status kafka_publisher_add_change(struct kafka_publisher *publisher,
                                                const struct accrete_change *change,
                                                const struct kafka_mark *mark, struct accrete_error *error);
+/* A value whose bytes are NULL is a tombstone. */
+enum accrete_status kafka_publisher_add_keyed(struct kafka_publisher *publisher,
+                                              const struct kafka_topic *topic, int32_t partition,
+                                              struct accrete_text key, struct accrete_text value,
+                                              struct kafka_mark mark, struct accrete_error *error);
 enum accrete_status kafka_publisher_add_rejects(struct kafka_publisher *publisher,
                                                 struct accrete_text rejects, struct kafka_mark mark,
                                                 struct accrete_error *error);

@@ -54,7 +54,7 @@ enum accrete_status kafka_sender_open(const struct kafka_context *context, struc
     made->options = options;
     TRY(kafka_client_open(&made->client, context, RD_KAFKA_PRODUCER, settings, error));
     TRY(kafka_topic_ensure(&made->topic, &made->client, options->input_topic, (int32_t)options->partitions,
-                           error));
+                           KAFKA_KEEP_ALL, error));
     made->encoder = record_encoder_create(options->input_format);
     made->pending = calloc((size_t)made->topic.partitions, sizeof *made->pending);
     return made->encoder && made->pending ? ACCRETE_OK : error_no_memory(error);
@@ -175,11 +175,7 @@ enum accrete_status kafka_sender_add(struct kafka_sender *sender, const struct a
     write_key(event, &sender->key);
     if (sender->key.failed) return error_no_memory(error);
     const struct accrete_text key = buffer_text(&sender->key);
-    /* murmur2 is the hash of Java's producers. */
-    const int32_t partition =
-        key.length == 0 ? 0
-                        : rd_kafka_msg_partitioner_murmur2(sender->topic.handle, key.bytes, key.length,
-                                                           sender->topic.partitions, NULL, NULL);
+    const int32_t partition = key.length == 0 ? 0 : kafka_topic_partition(&sender->topic, key);
     if (sender->options->batch_events > 1) return add_to_batch(sender, partition, event, error);
     return produce(sender, partition, key, event, 1, error);
 }

@@ -41,6 +41,12 @@ static enum accrete_status choose_names(struct service *service, struct accrete_
         return error_set(
             error, ACCRETE_BAD_SETTING,
             "--input-topic, --output-topic and --dead-letter-topic must be three different topics");
+    const char *members = options->members_topic;
+    if (members &&
+        (strcmp(members, options->input_topic) == 0 || strcmp(members, options->output_topic) == 0 ||
+         strcmp(members, options->dead_letter_topic) == 0))
+        return error_set(error, ACCRETE_BAD_SETTING,
+                         "--members-topic must differ from the input, output and dead-letter topics");
     return ACCRETE_OK;
 }
 
@@ -134,8 +140,10 @@ static enum accrete_status start(struct service *service, const struct input_opt
     const struct accrete_stats stats = accrete_stats(pipeline->engine);
     /* The source opens first, so that it fetches while the sink starts. */
     TRY(kafka_source_open(&service->input, input, position, &stats, &service->source, error));
-    service->sink = (struct kafka_sink){
-        .context = &service->context, .store = pipeline->store, .identity = position->identity};
+    service->sink = (struct kafka_sink){.context = &service->context,
+                                        .store = pipeline->store,
+                                        .engine = pipeline->engine,
+                                        .identity = position->identity};
     TRY(kafka_sink_start(&service->sink, error));
 
     const struct accrete_text output_topic = text_of(service->options.output_topic);

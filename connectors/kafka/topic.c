@@ -68,14 +68,14 @@ static enum accrete_status check_creation(const struct kafka_topic *topic, rd_ka
     return ACCRETE_OK;
 }
 
-static enum accrete_status create(const struct kafka_topic *topic, int32_t partitions,
+static enum accrete_status create(const struct kafka_topic *topic, int32_t partitions, enum kafka_keep keep,
                                   struct accrete_error *error)
 {
     char cause[256];
     rd_kafka_NewTopic_t *request =
         rd_kafka_NewTopic_new(topic->name, partitions, BROKER_DEFAULT, cause, sizeof cause);
     if (!request) return kafka_topic_error(topic, "create", cause, error);
-    rd_kafka_NewTopic_set_config(request, "cleanup.policy", "delete");
+    rd_kafka_NewTopic_set_config(request, "cleanup.policy", keep == KAFKA_KEEP_ALL ? "delete" : "compact");
     rd_kafka_NewTopic_set_config(request, "retention.ms", "-1");
     rd_kafka_NewTopic_set_config(request, "retention.bytes", "-1");
 
@@ -90,11 +90,12 @@ static enum accrete_status create(const struct kafka_topic *topic, int32_t parti
 }
 
 enum accrete_status kafka_topic_ensure(struct kafka_topic *topic, struct kafka_client *client,
-                                       const char *name, int32_t partitions, struct accrete_error *error)
+                                       const char *name, int32_t partitions, enum kafka_keep keep,
+                                       struct accrete_error *error)
 {
     TRY(kafka_topic_open(topic, client, name, error));
     if (topic->partitions > 0) return ACCRETE_OK;
-    TRY(create(topic, partitions, error));
+    TRY(create(topic, partitions, keep, error));
     TRY(look_up(topic, false, error));
     /* A new partition is listed a moment before its leader serves it. Writing to it in that moment would
      * make an idempotent producer retry out of order. */
@@ -123,4 +124,43 @@ enum accrete_status kafka_topic_span(const struct kafka_topic *topic, int32_t pa
         if (!kafka_client_retries(topic->client, code, deadline_ms))
             return kafka_topic_error(topic, "find the end of", rd_kafka_err2str(code), error);
     }
+}
+
+enum accrete_status kafka_topic_check_end(const struct kafka_topic *topic, int32_t partition, int64_t end,
+                                          struct accrete_error *error)
+{
+    struct kafka_span span;
+    TRY(kafka_topic_span(topic, partition, &span, error));
+    if (span.end >= end) return ACCRETE_OK;
+    return kafka_topic_error(topic, "publish to", "it was recreated or has lost records", error);
+}
+
+/* NULL if the answer does not have it. */
+static const char *policy_in(rd_kafka_event_t *answer)
+{
+    if (!answer || rd_kafka_event_error(answer)) return NULL;
+    size_t count = 0;
+    const rd_kafka_ConfigResource_t **resources =
+        rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(answer), &count);
+    if (count != 1) return NULL;
+    const rd_kafka_ConfigEntry_t **entries = rd_kafka_ConfigResource_configs(resources[0], &count);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(rd_kafka_ConfigEntry_name(entries[i]), "cleanup.policy") == 0)
+            return rd_kafka_ConfigEntry_value(entries[i]);
+    return NULL;
+}
+
+struct kafka_policy kafka_topic_policy(const struct kafka_topic *topic)
+{
+    rd_kafka_ConfigResource_t *request = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic->name);
+    rd_kafka_queue_t *answers = rd_kafka_queue_new(topic->client->handle);
+    rd_kafka_DescribeConfigs(topic->client->handle, &request, 1, NULL, answers);
+    rd_kafka_event_t *answer = rd_kafka_queue_poll(answers, kafka_timeout_ms(topic->client->context));
+    const char *words = policy_in(answer);
+    const struct kafka_policy policy = {.may_compact = !words || strstr(words, "compact"),
+                                        .deletes = words && strstr(words, "delete")};
+    rd_kafka_event_destroy(answer);
+    rd_kafka_queue_destroy(answers);
+    rd_kafka_ConfigResource_destroy(request);
+    return policy;
 }

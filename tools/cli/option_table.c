@@ -92,6 +92,8 @@ const struct option_row option_rows[] = {
      .required = FOR_MERGE | COMMAND_SEND, .value_name = "TOPIC", .help = "The topic of events."},
     {"output-topic", FIELD(kafka.output_topic), OPTION_TEXT, COMMAND_RUN | COMMAND_WATCH,
      .required = COMMAND_RUN | COMMAND_WATCH, .value_name = "TOPIC", .help = "The topic of changes."},
+    {"members-topic", FIELD(kafka.members_topic), OPTION_TEXT, COMMAND_RUN, .value_name = "TOPIC",
+     .help = "Also keep each node's community in this compacted topic."},
     {"dead-letter-topic", FIELD(kafka.dead_letter_topic), OPTION_TEXT, COMMAND_RUN, .value_name = "TOPIC",
      .unset = "OUTPUT-TOPIC.dead-letters", .help = "The topic for input that is turned away."},
     {"group", FIELD(kafka.group), OPTION_TEXT, COMMAND_RUN, .value_name = "NAME",
