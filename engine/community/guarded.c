@@ -2,12 +2,13 @@
 
 #include <math.h>
 
-/* A cluster's move must gain this share of its mass, and under modularity this much of one of its group's
- * mean edges, so that only the links decide it and not which community happens to be smaller. In a graph of
- * under EDGE_MARGIN_EDGES even part of an edge matters, and less is asked. */
-static const double GROUP_MARGIN = 0.002;
-static const double EDGE_MARGIN = 0.8;
+/* A cluster's move must gain this share of its mass. Under modularity it must also gain one mean edge, so
+ * that links decide it and not which community happens to be smaller. In a graph with fewer edges than these,
+ * or a group with a lower mean degree, even part of an edge matters, and less is asked. */
+static const double GROUP_MARGIN = 0.001;
+static const double EDGE_MARGIN = 1;
 static const double EDGE_MARGIN_EDGES = 5000;
+static const double EDGE_MARGIN_DEGREE = 6;
 
 /* A group is regrouped after this many changes for each edge end that it has. */
 static const double DRIFT_SHARE = 0.12;
@@ -17,13 +18,19 @@ static const double DRIFT_OF_ARRIVAL = 0.4;
 /* A change counts by its weight against the group's mean, but within this factor of one change. */
 static const double DRIFT_RANGE = 8;
 
+/* After a pass over at least REST_ENDS edge ends that gains nothing, it takes REST times the usual drift more
+ * to earn the next. The rest shrinks to none as the gain nears WORTHWHILE of their weight. */
+static const double REST = 2;
+static const double WORTHWHILE = 0.002;
+enum { REST_ENDS = 1000 };
+
 /* The sweep regroups a group once the graph has had edges / SWEEP_EDGES changes for each of its edges, within
  * these bounds. In a small graph each change matters more, and a regroup runs in the cache. */
-static const double SWEEP_EDGES = 400000;
+static const double SWEEP_EDGES = 600000;
 static const double SWEEP_SHARE_MIN = 0.05;
-static const double SWEEP_SHARE_MAX = 0.6;
+static const double SWEEP_SHARE_MAX = 1.2;
 /* It looks at one group in each event, or in a larger graph in one event of several. */
-enum { SWEEP_ALWAYS_EDGES = 4096, SWEEP_STRIDE = 8 };
+enum { SWEEP_ALWAYS_EDGES = 4096, SWEEP_STRIDE = 16 };
 
 /* All groups are reviewed once the total weight is this many times lower than they were made for. */
 static const double COLLAPSE = 1.5;
@@ -172,6 +179,23 @@ static void settle_nodes(struct guarded *guarded)
     }
 }
 
+static double mean_edge(const struct group *group)
+{
+    return weight_real(group->volume) / (double)group->edge_ends;
+}
+
+static struct margin cluster_margin(const struct guarded *guarded, const struct group *group)
+{
+    struct margin margin = {GROUP_MARGIN * objective_unit(guarded->moves.objective), 0};
+    if (guarded->moves.objective.is_cpm || group->edge_ends == 0) return margin;
+    const double size =
+        clamp((double)slots_in_use(&guarded->partition->graph->edge_slots) / EDGE_MARGIN_EDGES, 0, 1);
+    const double density =
+        clamp((double)group->edge_ends / (double)group->members.count / EDGE_MARGIN_DEGREE, 0, 1);
+    margin.weight = EDGE_MARGIN * size * size * density * mean_edge(group);
+    return margin;
+}
+
 static void begin_pass(struct guarded *guarded, uint32_t slot, uint64_t edge_ends)
 {
     struct partition *partition = guarded->partition;
@@ -180,17 +204,18 @@ static void begin_pass(struct guarded *guarded, uint32_t slot, uint64_t edge_end
     changed_add(partition->memory, &partition->group_slots.changed, slot);
     guarded->spent += edge_ends;
     guarded->regroup.leiden.penalty = objective_penalty(objective, partition->graph);
-    const struct group *group = &partition->groups.items[slot];
-    const double mean_edge = group->edge_ends > 0 ? weight_real(group->volume) / (double)group->edge_ends : 0;
-    const double size = clamp((double)slots_in_use(&partition->graph->edge_slots) / EDGE_MARGIN_EDGES, 0, 1);
-    guarded->regroup.leiden.margin =
-        (struct margin){GROUP_MARGIN * objective_unit(objective),
-                        objective.is_cpm ? 0 : EDGE_MARGIN * size * size * mean_edge};
+    guarded->regroup.leiden.margin = cluster_margin(guarded, &partition->groups.items[slot]);
     guarded->regroup.leiden.turn = adjacency_hash((uint32_t)partition->edge_changes);
 }
 
-static void end_pass(struct guarded *guarded)
+static void end_pass(struct guarded *guarded, uint32_t slot, uint64_t edge_ends)
 {
+    struct group *group = &guarded->partition->groups.items[slot];
+    if (edge_ends >= REST_ENDS && group->edge_ends > 0) {
+        const double worth =
+            guarded->regroup.leiden.gain / (WORTHWHILE * mean_edge(group) * (double)edge_ends);
+        group->drift -= REST * DRIFT_SHARE * (double)edge_ends * (1 - clamp(worth, 0, 1));
+    }
     moves_carry_out(&guarded->moves, &guarded->regroup.plan);
     settle_nodes(guarded);
 }
@@ -219,7 +244,7 @@ static void regroup(struct guarded *guarded, uint32_t slot)
         return;
     }
     regroup_whole(&guarded->regroup, slot);
-    end_pass(guarded);
+    end_pass(guarded, slot, edge_ends);
 }
 
 static void regroup_due(struct guarded *guarded)
@@ -234,9 +259,10 @@ static void go_on_surveying(struct guarded *guarded)
     const struct partition *partition = guarded->partition;
     const uint64_t since = partition->edge_changes - partition->groups.items[survey->group].regrouped_at;
     if (since < survey->region_ends / SURVEY_PACE) return;
-    begin_pass(guarded, survey->group, survey->region_ends);
-    survey_step(survey);
-    end_pass(guarded);
+    const uint32_t slot = survey->group;
+    begin_pass(guarded, slot, survey->region_ends);
+    const size_t edge_ends = survey_step(survey);
+    end_pass(guarded, slot, edge_ends);
 }
 
 static void sweep(struct guarded *guarded)
@@ -244,7 +270,6 @@ static void sweep(struct guarded *guarded)
     const struct partition *partition = guarded->partition;
     const size_t edge_count = slots_in_use(&partition->graph->edge_slots);
     if (edge_count > SWEEP_ALWAYS_EDGES && partition->edge_changes % SWEEP_STRIDE != 0) return;
-    guarded->swept = slots_next(&partition->group_slots, guarded->swept);
     const struct group *group = &partition->groups.items[guarded->swept];
     const double edges = (double)edge_count;
     const double share = clamp(edges * (1.0 / SWEEP_EDGES), SWEEP_SHARE_MIN, SWEEP_SHARE_MAX);
@@ -252,6 +277,9 @@ static void sweep(struct guarded *guarded)
         (has_drifted(group) ||
          (double)(int64_t)(partition->edge_changes - group->regrouped_at) > share * edges))
         make_due(guarded, guarded->swept);
+    guarded->swept = slots_next(&partition->group_slots, guarded->swept);
+    prefetch(&partition->groups.items[guarded->swept].edge_ends);
+    prefetch(&partition->groups.items[guarded->swept].regrouped_at);
 }
 
 /* Take the groups in order of slot, until the rounds are done or the event has had its share. */
@@ -335,7 +363,8 @@ static bool rebuild(void *state)
         group->barred = true;
         if (group->members.count > 1) return false;
     }
-    return survey_rebuild(&guarded->survey) && tree_rebuild(&guarded->trees);
+    return guarded->swept < partition->groups.count && survey_rebuild(&guarded->survey) &&
+           tree_rebuild(&guarded->trees);
 }
 
 static const char *check(void *state, uint32_t node)

@@ -21,7 +21,7 @@ struct guarded {
     struct partition *partition;
 
     /* Stored, like each group's drift. */
-    uint32_t swept;         /* The group that the sweep or the review looked at last. */
+    uint32_t swept;         /* The group that the sweep looks at next, or the review looked at last. */
     uint32_t review_rounds; /* Left to do. */
     double settled_weight;  /* The total weight that the groups were made for. It sinks as they adapt. */
     uint64_t savings;       /* Edge ends of work that past events have paid for, towards a review. */

@@ -303,7 +303,7 @@ static void conclude(struct survey *survey)
     survey->sums.count = survey->roster.count = survey->next = 0;
 }
 
-void survey_step(struct survey *survey)
+size_t survey_step(struct survey *survey)
 {
     survey->regroup->plan.count = 0;
     const size_t edge_ends = grow_region(survey);
@@ -311,6 +311,7 @@ void survey_step(struct survey *survey)
         survey_region(survey, edge_ends);
     else
         conclude(survey);
+    return edge_ends;
 }
 
 bool survey_rebuild(struct survey *survey)

@@ -41,8 +41,8 @@ struct survey {
 void survey_free(struct survey *survey);
 void survey_begin(struct survey *survey, uint32_t group);
 
-/* Do the next step, which leaves a plan in `regroup`. */
-void survey_step(struct survey *survey);
+/* Do the next step, which leaves a plan in `regroup`. Returns the edge ends of its region, if any. */
+size_t survey_step(struct survey *survey);
 
 /* Rebuild the roster from the members' cells. False if those do not fit the survey. */
 bool survey_rebuild(struct survey *survey);
