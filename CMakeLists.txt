@@ -4,7 +4,7 @@ project(accrete VERSION 0.1.0 LANGUAGES C
 
 option(ACCRETE_TESTS "Build the C tests" ON)
 option(ACCRETE_FUZZ "Build the libFuzzer targets, which needs clang" OFF)
-option(ACCRETE_LTO "Optimise the program at link time, in a Release build with GCC" OFF)
+option(ACCRETE_LTO "Optimise the program at link time, in a Release build with GCC" ON)
 option(ACCRETE_WERROR "Treat compiler warnings as errors" OFF)
 set(ACCRETE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
