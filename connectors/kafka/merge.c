@@ -255,7 +255,7 @@ void kafka_merge_wait(struct kafka_merge *merge)
     kafka_consumer_wait(merge->topic->client, merge->wait_ms);
 }
 
-double kafka_merge_progress(const struct kafka_merge *merge)
+struct kafka_progress kafka_merge_progress(const struct kafka_merge *merge)
 {
     double read = 0;
     double total = 0;
@@ -267,5 +267,5 @@ double kafka_merge_progress(const struct kafka_merge *merge)
         read += (double)(head->told - head->start.offset);
         total += (double)((span.end > head->told ? span.end : head->told) - head->start.offset);
     }
-    return total > 0 ? read / total : -1;
+    return (struct kafka_progress){total > 0 ? read / total : -1, (uint64_t)(total - read)};
 }

@@ -49,7 +49,12 @@ void kafka_merge_wait(struct kafka_merge *merge);
 /* Take in partitions that were added to the topic. Call it often; it asks the brokers once a second. */
 enum accrete_status kafka_merge_survey(struct kafka_merge *merge, struct accrete_error *error);
 
-/* The share of the records known to be in the topic that has been read since the start, or −1. */
-double kafka_merge_progress(const struct kafka_merge *merge);
+/* Of the records known to be in the topic. */
+struct kafka_progress {
+    double share; /* Read since the start, or −1. */
+    uint64_t unread;
+};
+
+struct kafka_progress kafka_merge_progress(const struct kafka_merge *merge);
 
 #endif

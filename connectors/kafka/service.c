@@ -168,7 +168,7 @@ enum accrete_status kafka_serve(const struct kafka_context *context, const struc
         pipeline.commit_interval_ms = COMMIT_INTERVAL_MS;
         pipeline.stop = context->stop;
         status = pipeline_run(&pipeline, error);
-        *rejected = kafka_source_rejected(service.source);
+        *rejected = pipeline.source.rejected(pipeline.source.context);
     } else if (status == ACCRETE_FAILED && atomic_load(context->stop)) {
         status = ACCRETE_OK; /* Told to stop while still waiting for the brokers. */
     }

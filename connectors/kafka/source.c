@@ -178,7 +178,9 @@ static enum accrete_status fill(void *context, struct batch *batch, bool *finish
         if (*finished || batch->count > 0 || kafka_now_ms() >= deadline_ms) break;
         kafka_merge_wait(source->merge);
     }
-    batch->progress = exit_at_end ? kafka_merge_progress(source->merge) : -1;
+    const struct kafka_progress progress = kafka_merge_progress(source->merge);
+    batch->progress = exit_at_end ? progress.share : -1;
+    batch->unread = progress.unread;
     return ACCRETE_OK;
 }
 
@@ -271,12 +273,13 @@ void kafka_source_close(struct kafka_source *source)
     free(source);
 }
 
-struct pipeline_source kafka_source_stage(struct kafka_source *source)
+static uint64_t rejected(const void *context)
 {
-    return (struct pipeline_source){source, fill, refused, consumed, write_position};
+    const struct kafka_source *source = context;
+    return source->rejected;
 }
 
-uint64_t kafka_source_rejected(const struct kafka_source *source)
+struct pipeline_source kafka_source_stage(struct kafka_source *source)
 {
-    return source->rejected;
+    return (struct pipeline_source){source, fill, refused, consumed, write_position, rejected};
 }

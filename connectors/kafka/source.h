@@ -18,7 +18,4 @@ void kafka_source_close(struct kafka_source *source);
 
 struct pipeline_source kafka_source_stage(struct kafka_source *source);
 
-/* How many items were turned away. Ask once the pipeline has ended. */
-uint64_t kafka_source_rejected(const struct kafka_source *source);
-
 #endif

@@ -23,6 +23,8 @@ struct batch {
     bool overflowed;  /* Its text has outgrown the usual room. */
     bool may_end_cut; /* For its source: the last item came from a line that may be unfinished. */
     double progress;  /* The share of the input read so far, or −1. */
+    uint64_t unread;  /* Records that the source knows to be waiting behind these. */
+    int64_t read_us;  /* When it was filled. */
     struct accrete_event events[BATCH_ITEMS];
     struct batch_origin origins[BATCH_ITEMS];
     struct batch_fault faults[BATCH_ITEMS];

@@ -30,17 +30,33 @@ void budget_close(struct budget *budget)
     if (budget->usage_file >= 0) (void)close(budget->usage_file);
 }
 
-enum accrete_status budget_check(const struct budget *budget, struct accrete_error *error)
+static bool measure(int usage_file, uint64_t *bytes)
 {
-    if (budget->bytes == 0) return ACCRETE_OK;
     char text[160] = "";
-    if (pread(budget->usage_file, text, sizeof text - 1, 0) < 0) return cannot_measure(error);
+    if (pread(usage_file, text, sizeof text - 1, 0) < 0) return false;
 
     /* The fields count pages: mapped, resident, and resident with a file behind them. */
     char *next = text + strcspn(text, " ");
     const uint64_t resident = strtoull(next, &next, 10);
     const uint64_t from_files = strtoull(next, NULL, 10);
-    const uint64_t used = (resident - from_files) * (uint64_t)sysconf(_SC_PAGESIZE);
+    *bytes = (resident - from_files) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return true;
+}
+
+bool memory_in_use(uint64_t *bytes)
+{
+    const int usage_file = open(USAGE_PATH, O_RDONLY | O_CLOEXEC);
+    if (usage_file < 0) return false;
+    const bool measured = measure(usage_file, bytes);
+    (void)close(usage_file);
+    return measured;
+}
+
+enum accrete_status budget_check(const struct budget *budget, struct accrete_error *error)
+{
+    if (budget->bytes == 0) return ACCRETE_OK;
+    uint64_t used = 0;
+    if (!measure(budget->usage_file, &used)) return cannot_measure(error);
     if (used <= budget->bytes) return ACCRETE_OK;
     return error_set(
         error, ACCRETE_NO_MEMORY,

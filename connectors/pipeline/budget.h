@@ -17,4 +17,7 @@ void budget_close(struct budget *budget);
  * store's, do not count, because the system can take them back. Costs one system call. */
 enum accrete_status budget_check(const struct budget *budget, struct accrete_error *error);
 
+/* The same measure, from any thread. False if the system does not tell. */
+bool memory_in_use(uint64_t *bytes);
+
 #endif

@@ -6,11 +6,16 @@
 
 #include <time.h>
 
-static inline int64_t monotonic_us(void)
+static inline int64_t clock_us(clockid_t clock)
 {
     struct timespec now;
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    (void)clock_gettime(clock, &now);
     return now.tv_sec * ACCRETE_MILLION + now.tv_nsec / 1000;
+}
+
+static inline int64_t monotonic_us(void)
+{
+    return clock_us(CLOCK_MONOTONIC);
 }
 
 static inline struct timespec timespec_of_us(int64_t time_us)

@@ -13,8 +13,9 @@ struct driver {
     const struct pipeline *pipeline;
     struct budget budget;
     struct buffer rejects;
-    bool uncommitted; /* Items were consumed since the last take. */
-    bool backlog;     /* The last batch was full, so more input is likely on its way. */
+    uint64_t uncommitted;   /* Items consumed since the last take. */
+    int64_t oldest_read_us; /* When the first of them was read. */
+    bool backlog;           /* The last batch was full, so more input is likely on its way. */
     int64_t last_commit_us, next_report_us;
     double progress;
     double first_progress; /* And when it was reached: the mark from which the pace is measured. */
@@ -29,7 +30,8 @@ enum step { STEP_APPLY, STEP_COMMIT, STEP_REPORT, STEP_END };
 static enum accrete_status commit(struct driver *driver, struct accrete_error *error)
 {
     struct stages *stages = driver->stages;
-    driver->uncommitted = false;
+    const uint64_t items = driver->uncommitted;
+    driver->uncommitted = 0;
     stages_lock(stages);
     while (stages->writing && !stages->writer.done) stages_wait(stages, STAGE_ENGINE);
     const bool writer_failed = stages->writer.done;
@@ -40,6 +42,7 @@ static enum accrete_status commit(struct driver *driver, struct accrete_error *e
     struct parcel *parcel = &stages->parcel;
     TRY(accrete_take(pipeline->engine, parcel->commit, error));
     parcel->seq = accrete_stats(pipeline->engine).changes;
+    parcel->items = items;
     parcel->position.length = 0;
     pipeline->source.position(pipeline->source.context, &parcel->position);
     if (parcel->position.failed) return error_no_memory(error);
@@ -48,6 +51,8 @@ static enum accrete_status commit(struct driver *driver, struct accrete_error *e
     driver->rejects = spare;
     driver->rejects.length = 0;
 
+    meter_note_taken(pipeline->meter, driver->oldest_read_us,
+                     pipeline->source.rejected(pipeline->source.context));
     driver->last_commit_us = monotonic_us();
     stages_lock(stages);
     stages->writing = true;
@@ -68,7 +73,8 @@ static void consume(struct driver *driver, const struct batch *batch, size_t fir
 {
     if (first == end) return;
     driver->pipeline->source.consumed(driver->pipeline->source.context, batch, first, end);
-    driver->uncommitted = true;
+    if (driver->uncommitted == 0) driver->oldest_read_us = batch->read_us;
+    driver->uncommitted += end - first;
 }
 
 static enum accrete_status refuse(struct driver *driver, const struct batch *batch, size_t index,
@@ -100,7 +106,7 @@ static enum accrete_status apply_events(struct driver *driver, const struct batc
         const bool refused = status == ACCRETE_BAD_INPUT || status == ACCRETE_TOO_LATE ||
                              status == ACCRETE_NO_CLOCK || status == ACCRETE_NO_UNIT;
         if (status != ACCRETE_OK && !refused) {
-            driver->uncommitted = false; /* The engine stopped half-way through an event. */
+            driver->uncommitted = 0; /* The engine stopped half-way through an event. */
             return error_set(error, status, "%s", cause.message);
         }
         consume(driver, batch, first, first + applied);
@@ -168,7 +174,7 @@ static enum step await_step(const struct driver *driver)
     for (;;) {
         const int64_t now_us = monotonic_us();
         const bool has_batch = stages->filled > stages->emptied;
-        const bool can_commit = driver->uncommitted && !stages->writing;
+        const bool can_commit = driver->uncommitted > 0 && !stages->writing;
         const int64_t commit_us = commit_due_us(driver, now_us);
         const bool commit_is_due = (!has_batch && !driver->backlog) || now_us >= commit_us;
         if (stages->writer.done || (stages->reader.done && !has_batch)) return STEP_END;
@@ -184,10 +190,9 @@ static enum step await_step(const struct driver *driver)
 static void report(struct driver *driver)
 {
     const struct pipeline *pipeline = driver->pipeline;
-    if (pipeline->report != NULL) {
-        const struct accrete_stats stats = accrete_stats(pipeline->engine);
-        pipeline->report(pipeline->report_context, &stats, driver->progress);
-    }
+    const struct accrete_stats stats = accrete_stats(pipeline->engine);
+    meter_note_applied(pipeline->meter, &stats);
+    if (pipeline->report != NULL) pipeline->report(pipeline->report_context, &stats, driver->progress);
     driver->next_report_us = monotonic_us() + REPORT_INTERVAL_US;
 }
 
@@ -220,8 +225,9 @@ static enum accrete_status drive(struct stages *stages, struct accrete_error *er
                             .next_report_us = monotonic_us() + REPORT_INTERVAL_US,
                             .progress = -1};
     enum accrete_status status = budget_open(&driver.budget, driver.pipeline->max_memory_bytes, error);
+    meter_set_state(driver.pipeline->meter, METER_RUNNING);
     if (status == ACCRETE_OK) status = take_steps(&driver, error);
-    if (driver.uncommitted) {
+    if (driver.uncommitted > 0) {
         const enum accrete_status committed = commit(&driver, error);
         if (committed != ACCRETE_OK) status = committed;
     }

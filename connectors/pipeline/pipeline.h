@@ -11,7 +11,8 @@
 #define ACCRETE_PIPELINE_PIPELINE_H
 
 #include "pipeline/batch.h"
-#include "support/buffer.h"
+#include "pipeline/meter.h"
+#include "pipeline/position.h"
 
 #include <stdatomic.h>
 
@@ -35,10 +36,10 @@ struct pipeline_source {
 
     /* Engine thread. Write what a restart needs in order to go on after the last consumed item. */
     void (*position)(void *context, struct buffer *position);
-};
 
-/* The first byte of a position names the kind of source that wrote it. */
-enum { POSITION_TRACE = 'T', POSITION_KAFKA = 'K' };
+    /* Engine thread. How many items it has turned away in this run. */
+    uint64_t (*rejected)(const void *context);
+};
 
 struct pipeline_output {
     const struct accrete_commit *commit;
@@ -70,6 +71,8 @@ struct pipeline {
     /* Optional. Engine thread, a few times a second. `progress` is that of the latest batch. */
     void (*report)(void *context, const struct accrete_stats *stats, double progress);
     void *report_context;
+
+    struct meter *meter; /* Optional. */
 };
 
 /* Run until the source is finished, `stop` is set or a stage fails. */

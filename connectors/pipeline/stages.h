@@ -24,6 +24,7 @@ struct parcel {
     struct accrete_commit *commit;
     struct buffer position, rejects;
     uint64_t seq;
+    uint64_t items; /* Consumed since the commit before. */
 };
 
 struct stages {

@@ -39,6 +39,7 @@ static enum accrete_status write_parcel(struct stages *stages, uint64_t *number,
     TRY(pipeline->sink.publish(pipeline->sink.context, &output, error));
     if (pipeline->store != NULL) accrete_store_release(pipeline->store, output.number);
     *number = output.number;
+    meter_note_published(pipeline->meter, parcel->items);
 
     stages_lock(stages);
     stages->writing = false;

@@ -109,7 +109,7 @@ def test_a_store_remembers_its_settings_and_refuses_others(accrete, settings, tm
         ("replay - --input-topic events", "--brokers"),
         ("replay - --input-topic events --store here", "--store is not an option of replay to Kafka"),
         ("replay - --input-topic events --partitions 2.5", "--partitions .*'2.5'"),
-        ("replay - --exit-at-end", "--exit-at-end"),
+        ("verify --store here --exit-at-end", "--exit-at-end"),
         ("run --input-topic events --output-topic changes --store here", "--brokers"),
         ("watch --type born,grown", "--type .*'born,grown'"),
         ("verify", "--store"),

@@ -12,7 +12,7 @@ function(accrete_fuzz name)
   else()
     add_library(fuzz_${name} OBJECT fuzz.c ${ARGN})
   endif()
-  target_link_libraries(fuzz_${name} PRIVATE accrete_kafka accrete_models accrete_score accrete_trace
+  target_link_libraries(fuzz_${name} PRIVATE accrete_answers accrete_kafka accrete_models accrete_score accrete_trace
                                              PkgConfig::FUZZ_LIBRARIES)
 endfunction()
 

@@ -14,6 +14,8 @@ const struct command commands[] = {
     {.bit = COMMAND_REPLAY, .name = "replay", .operand = "TRACE"},
     {.bit = COMMAND_SEND, .name = "replay", .operand = "TRACE"},
     {.bit = COMMAND_WATCH, .name = "watch"},
+    {.bit = COMMAND_QUERY_NODE, .name = "query", .operand = "node ID"},
+    {.bit = COMMAND_QUERY_TOP, .name = "query", .operand = "top"},
     {.bit = COMMAND_SCORE, .name = "score", .operand = "FOUND TRUTH"},
     {.bit = COMMAND_GENERATE_EVOLVING, .name = "generate", .operand = "evolving"},
     {.bit = COMMAND_GENERATE_PLANTED, .name = "generate", .operand = "planted"},

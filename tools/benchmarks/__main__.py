@@ -15,6 +15,7 @@ from benchmarks import (
     methods,
     models,
     quality,
+    queries,
     recovery,
     report,
     shapes,
@@ -86,6 +87,11 @@ SECTIONS = COMPARISON | {
     "methods": Section(methods.run, "the rate of each method, on real streams and on graphs with hubs"),
     "recovery": Section(
         recovery.run, "time from a restart after kill -9 to a change", flags={"edges": recovery.EDGES}
+    ),
+    "queries": Section(
+        queries.run,
+        "queries beside a busy engine, and the cost of open pages",
+        flags={"edges": queries.EDGES},
     ),
     "soak": Section(soak.run, "memory and disk use on a long windowed stream", flags={"events": soak.EVENTS}),
     "models": Section(

@@ -69,9 +69,12 @@ class Replay:
         with suppress(BrokenPipeError):
             self._input.close()
 
+    def log(self) -> str:
+        return self._log.read_text().strip()
+
     def failure(self) -> BenchError:
         status = self.process.wait()
-        return BenchError(f"replay ended with status {status}: {self._log.read_text().strip()}")
+        return BenchError(f"replay ended with status {status}: {self.log()}")
 
     def send(self, chunk: bytes) -> None:
         try:

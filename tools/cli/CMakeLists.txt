@@ -4,5 +4,5 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(accrete ${sources})
 set_target_properties(accrete PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(accrete PRIVATE ACCRETE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(accrete PRIVATE accrete_models accrete_score accrete_kafka accrete_pipeline accrete_trace accrete_codec
+target_link_libraries(accrete PRIVATE accrete_models accrete_score accrete_http accrete_kafka accrete_pipeline accrete_trace accrete_codec
                                       PkgConfig::CLI_LIBRARIES)

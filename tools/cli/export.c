@@ -1,6 +1,7 @@
-/* `accrete export`: a store's members or edges as CSV, or its changes as JSON Lines. */
+/* `accrete export`: a store's members or edges as CSV, its changes as JSON Lines, or its graph as GraphML. */
 #include "codec/decimal.h"
 #include "commands.h"
+#include "graphml.h"
 #include "output.h"
 #include "progress.h"
 #include "state.h"
@@ -71,14 +72,8 @@ static bool put_edge(void *context, const struct accrete_edge *edge)
     return true;
 }
 
-static enum accrete_status export_table(struct state *state, const struct options *options, bool members,
-                                        struct accrete_error *error)
+static enum accrete_status export_table(const struct state *state, bool members, struct accrete_error *error)
 {
-    TRY(state_load(state, options, error));
-    /* A slow reader of stdout must not keep the store's writer from reusing its pages. */
-    accrete_store_close(state->store);
-    state->store = NULL;
-
     struct table table = {.error = error};
     const char *header = members ? "node,community\n" : "src,dst,weight\n";
     buffer_append(&table.pending, header, strlen(header));
@@ -93,6 +88,18 @@ static enum accrete_status export_table(struct state *state, const struct option
              " here) take several rows, which --repeats sum adds up again",
              table.split_edges);
     return table.status;
+}
+
+static enum accrete_status export_graph(struct state *state, const struct options *options,
+                                        struct accrete_error *error)
+{
+    TRY(state_load(state, options, error));
+    const bool directed = state_settings(state).directed;
+    /* A slow reader of stdout must not keep the store's writer from reusing its pages. */
+    accrete_store_close(state->store);
+    state->store = NULL;
+    if (strcmp(options->operand, "graphml") == 0) return graphml_print(state->engine, directed, error);
+    return export_table(state, strcmp(options->operand, "members") == 0, error);
 }
 
 static enum accrete_status export_changes(struct accrete_store *store, const struct options *options,
@@ -127,11 +134,12 @@ static bool is_filtered(const struct change_filter *filter)
 
 enum accrete_status command_export(const struct options *options, struct accrete_error *error)
 {
-    const bool members = strcmp(options->operand, "members") == 0;
-    const bool changes = strcmp(options->operand, "changes") == 0;
-    if (!members && !changes && strcmp(options->operand, "edges") != 0)
-        return error_set(error, ACCRETE_BAD_SETTING, "export expects members, edges or changes, not %s",
+    static const char *const forms[] = {"members", "edges", "changes", "graphml", NULL};
+    unsigned form = 0;
+    if (read_choice(text_of(options->operand), forms, &form, error) != ACCRETE_OK)
+        return error_set(error, ACCRETE_BAD_SETTING, "export expects %s, not %s", error->message,
                          quote(text_of(options->operand)).text);
+    const bool changes = strcmp(forms[form], "changes") == 0;
     if (!changes && is_filtered(&options->filter))
         return error_set(error, ACCRETE_BAD_SETTING,
                          "--type, --community, --node, --min-size and --after-seq filter changes, not %s",
@@ -140,8 +148,7 @@ enum accrete_status command_export(const struct options *options, struct accrete
     struct state state;
     enum accrete_status status = state_open(&state, options, ACCRETE_READ, error);
     if (status == ACCRETE_OK)
-        status = changes ? export_changes(state.store, options, error)
-                         : export_table(&state, options, members, error);
+        status = changes ? export_changes(state.store, options, error) : export_graph(&state, options, error);
     state_close(&state);
     return status;
 }

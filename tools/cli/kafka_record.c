@@ -33,7 +33,7 @@ static enum accrete_status save(void *context, const struct kafka_entry *entry,
     saving->saved++;
     if (saving->pending.length < FLUSH_BYTES && !saving->pending.failed) return ACCRETE_OK;
     progress_report(&saving->progress, &(struct accrete_stats){.events = saving->saved},
-                    kafka_merge_progress(merge));
+                    kafka_merge_progress(merge).share);
     return destination_write(&saving->file.destination, &saving->pending, error);
 }
 

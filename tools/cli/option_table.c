@@ -9,7 +9,10 @@ enum {
     FOR_TRACE = COMMAND_REPLAY | COMMAND_SEND,
     FOR_MERGE = COMMAND_RUN | COMMAND_RECORD,
     FOR_KAFKA = FOR_MERGE | COMMAND_SEND | COMMAND_WATCH,
-    FOR_READERS = COMMAND_QUERY | COMMAND_EXPORT | COMMAND_VERIFY | COMMAND_BACKUP,
+    FOR_ONE = COMMAND_QUERY_NODE | COMMAND_QUERY_COMMUNITY,
+    FOR_HTTP = FOR_ENGINE | COMMAND_SERVE,
+    FOR_READERS = FOR_ONE | COMMAND_QUERY_TOP | COMMAND_QUERY_STATS | COMMAND_SERVE | COMMAND_EXPORT |
+                  COMMAND_VERIFY | COMMAND_BACKUP,
     FOR_FILTERS = COMMAND_WATCH | COMMAND_EXPORT,
     FOR_GENERATE = COMMAND_GENERATE_EVOLVING | COMMAND_GENERATE_WEB | COMMAND_GENERATE_PLANTED,
     FOR_PREDICT = COMMAND_PREDICT_EVOLVING | COMMAND_PREDICT_WEB,
@@ -25,12 +28,8 @@ enum {
 #define LARGEST_BYTES 0x1p50
 
 /* Each list is in the order of its enum. */
-const char *const method_names[] = {"guarded", "paper", NULL};
-const char *const objective_names[] = {"modularity", "cpm", NULL};
-const char *const repeats_names[] = {"keep", "sum", NULL};
 static const char *const format_names[] = {"protobuf", "json", NULL};
 static const char *const time_from_names[] = {"event", "record", NULL};
-static const char *const type_names[] = {"born", "split", "moved", "merged", "died", NULL};
 static const char *const removal_names[] = {"link", "pair", NULL};
 static const char *const time_unit_names[] = {"s", "ms", "us", "ns", NULL};
 
@@ -116,21 +115,48 @@ const struct option_row option_rows[] = {
      .most = LONGEST_US, .help = "Turn away an event that is further than this past its record's timestamp."},
     {"connect-timeout", FIELD(kafka.connect_timeout_us), OPTION_DURATION, FOR_KAFKA, .value_name = "DURATION",
      .least = 1e3, .most = 3600e6, .help = "How long to wait for a first answer from the brokers."},
-    {"exit-at-end", FIELD(kafka.exit_at_end), OPTION_SWITCH, COMMAND_RUN | COMMAND_WATCH,
-     .help = "Exit at the end of the topic, instead of waiting for more."},
+    {"exit-at-end", FIELD(kafka.exit_at_end), OPTION_SWITCH, FOR_ENGINE | COMMAND_WATCH,
+     .help = "Exit at the end of the input, instead of waiting for more or going on serving --http."},
 
     {"quiet", FIELD(quiet), OPTION_SWITCH, FOR_TRACE, .heading = "Printed changes",
      .help = "Print no changes."},
-    {"type", FIELD(filter.types), OPTION_CHOICES, FOR_FILTERS, .value_name = "LIST", .choices = type_names,
+    {"type", FIELD(filter.types), OPTION_CHOICES, FOR_FILTERS, .value_name = "LIST",
+     .choices = change_type_names,
      .help = "Only changes of these types, with commas between: born, split, moved, merged, died."},
     {"community", FIELD(filter.community), OPTION_COUNT, FOR_FILTERS, .value_name = "ID", .least = 1,
      .most = LARGEST_COUNT, .unset = "", .help = "Only changes that name this community in any field."},
     {"node", FIELD(filter.node), OPTION_TEXT, FOR_FILTERS, .value_name = "ID",
      .help = "Only changes that move this node."},
-    {"min-size", FIELD(filter.min_size), OPTION_COUNT, FOR_FILTERS, .value_name = "N", .most = LARGEST_COUNT,
-     .unset = "", .help = "Only changes with a size of at least N, and moves of at least N nodes."},
     {"after-seq", FIELD(filter.after_seq), OPTION_COUNT, FOR_FILTERS, .value_name = "N",
      .most = LARGEST_COUNT, .unset = "", .help = "Only changes whose seq is above N."},
+
+    {"min-size", FIELD(filter.min_size), OPTION_COUNT, FOR_FILTERS | COMMAND_QUERY_TOP, .value_name = "N",
+     .most = LARGEST_COUNT, .unset = "", .heading = "Sizes",
+     .help = "Only communities, or changes, of at least N nodes."},
+    {"max-size", FIELD(question.max_size), OPTION_COUNT, COMMAND_QUERY_TOP, .value_name = "N", .least = 1,
+     .most = LARGEST_COUNT, .unset = "", .help = "Only communities of at most N nodes."},
+
+    {"at", FIELD(question.at_us), OPTION_TIME, FOR_ONE, .value_name = "TIME", .heading = "Queries",
+     .help = "Give the membership as it was at this event time: Unix seconds, or an ISO 8601 date."},
+    {"by", FIELD(question.by), OPTION_CHOICE, COMMAND_QUERY_TOP, .choices = top_order_names,
+     .help = "What to rank the communities by."},
+    {"born-after", FIELD(question.born_after_us), OPTION_TIME, COMMAND_QUERY_TOP, .value_name = "TIME",
+     .help = "Only communities that began at this time or later."},
+    {"born-before", FIELD(question.born_before_us), OPTION_TIME, COMMAND_QUERY_TOP, .value_name = "TIME",
+     .help = "Only communities that began before this time."},
+    {"limit", FIELD(question.limit), OPTION_COUNT, FOR_ONE | COMMAND_QUERY_TOP, .value_name = "N", .least = 1,
+     .most = QUESTION_LIMIT_MAX, .unset = "10, or 100 members",
+     .help = "The most attractors, moves, members or communities to list."},
+    {"offset", FIELD(question.offset), OPTION_COUNT, COMMAND_QUERY_COMMUNITY, .value_name = "N",
+     .most = LARGEST_COUNT, .help = "Skip this many members."},
+    {"exact", FIELD(question.exact), OPTION_SWITCH, COMMAND_QUERY_COMMUNITY | COMMAND_QUERY_TOP,
+     .help = "Read large communities whole to find their centres and neighbours, instead of a sample."},
+
+    {"http", FIELD(http), OPTION_TEXT, FOR_HTTP, .value_name = "[HOST:]PORT", .heading = "Live view",
+     .help = "Serve the page, the API and the metrics here. HOST is 127.0.0.1 unless given, and serve uses "
+             "port 8080 unless given."},
+    {"http-token", FIELD(http_token), OPTION_TEXT, FOR_HTTP, .value_name = "TOKEN",
+     .help = "A secret that clients must send. Needed on any address but loopback."},
 
     {"steps", FIELD(model.steps), OPTION_COUNT, FOR_GENERATE | COMMAND_PREDICT_WEB, .value_name = "N",
      .most = 1e9, .heading = "Models and scores", .help = "How many steps the model takes."},
@@ -180,6 +206,7 @@ _Static_assert(sizeof option_rows / sizeof *option_rows <= OPTION_ROWS_MAX, "rai
 struct options option_defaults(void)
 {
     return (struct options){.settings = accrete_default_settings(),
+                            .question = question_defaults(),
                             .history_bytes = ACCRETE_HISTORY_DEFAULT,
                             .kafka = {.output_format = RECORD_PROTOBUF,
                                       .input_format = RECORD_PROTOBUF,

@@ -11,6 +11,7 @@ enum option_kind {
     OPTION_COUNT,     /* int64_t */
     OPTION_DURATION,  /* int64_t, in microseconds */
     OPTION_SIZE,      /* int64_t, in bytes */
+    OPTION_TIME,      /* int64_t, in microseconds since 1970 */
     OPTION_TIME_UNIT, /* int64_t, in nanoseconds */
     OPTION_CHOICE,    /* An enum, whose values index `choices`. */
     OPTION_CHOICES,   /* unsigned, with a bit for each of `choices`. */
@@ -32,10 +33,6 @@ struct option_row {
 
 /* Ends with a row whose name is NULL. */
 extern const struct option_row option_rows[];
-
-extern const char *const method_names[];
-extern const char *const objective_names[];
-extern const char *const repeats_names[];
 
 struct option_text {
     char text[96];

@@ -109,15 +109,6 @@ static enum accrete_status parse_number(const struct option_row *row, const char
     return error_set(error, ACCRETE_BAD_SETTING, "a number from %g to %g", row->least, row->most);
 }
 
-static enum accrete_status parse_count(const struct option_row *row, const char *value, int64_t *field,
-                                       struct accrete_error *error)
-{
-    char *end = NULL;
-    *field = strtoll(value, &end, 10);
-    if (end > value && *end == '\0' && is_in_range(row, (double)*field)) return ACCRETE_OK;
-    return error_set(error, ACCRETE_BAD_SETTING, "a whole number from %g to %g", row->least, row->most);
-}
-
 static enum accrete_status parse_measured(const struct option_row *row, const char *value, int64_t *field,
                                           struct accrete_error *error)
 {
@@ -137,32 +128,11 @@ static enum accrete_status parse_measured(const struct option_row *row, const ch
     return error_set(error, ACCRETE_BAD_SETTING, "a %s such as %s", measure->name, measure->examples);
 }
 
-static enum accrete_status parse_choice(const struct option_row *row, struct accrete_text value,
-                                        unsigned *index, struct accrete_error *error)
-{
-    for (*index = 0; row->choices[*index] != NULL; ++*index)
-        if (text_equal(value, text_of(row->choices[*index]))) return ACCRETE_OK;
-    return error_set(error, ACCRETE_BAD_SETTING, "%s", option_choices(row, " or ").text);
-}
-
-static enum accrete_status parse_choices(const struct option_row *row, const char *value, unsigned *field,
-                                         struct accrete_error *error)
-{
-    do {
-        const size_t length = strcspn(value, ", ");
-        unsigned index = 0;
-        TRY(parse_choice(row, (struct accrete_text){value, length}, &index, error));
-        *field |= 1U << index;
-        value += length + strspn(value + length, ", ");
-    } while (*value != '\0');
-    return ACCRETE_OK;
-}
-
 static enum accrete_status parse_time_unit(const struct option_row *row, const char *value, int64_t *field,
                                            struct accrete_error *error)
 {
     unsigned index = 0;
-    TRY(parse_choice(row, text_of(value), &index, error));
+    TRY(read_choice(text_of(value), row->choices, &index, error));
     for (*field = 1000 * ACCRETE_MILLION; index > 0; index--) *field /= 1000;
     return ACCRETE_OK;
 }
@@ -180,16 +150,18 @@ enum accrete_status option_parse(const struct option_row *row, const char *value
     case OPTION_NUMBER:
         return parse_number(row, value, field, error);
     case OPTION_COUNT:
-        return parse_count(row, value, field, error);
+        return read_count(value, row->least, row->most, field, error);
     case OPTION_DURATION:
     case OPTION_SIZE:
         return parse_measured(row, value, field, error);
+    case OPTION_TIME:
+        return read_time(value, field, error);
     case OPTION_TIME_UNIT:
         return parse_time_unit(row, value, field, error);
     case OPTION_CHOICE:
-        return parse_choice(row, text_of(value), field, error);
+        return read_choice(text_of(value), row->choices, field, error);
     case OPTION_CHOICES:
-        return parse_choices(row, value, field, error);
+        return read_choices(value, row->choices, field, error);
     case OPTION_PROPERTY:
         break;
     }

@@ -100,6 +100,11 @@ static enum accrete_status offer(struct gathering *gathering, const struct optio
     return ACCRETE_OK;
 }
 
+static enum accrete_status unexpected(const char *argument, struct accrete_error *error)
+{
+    return error_set(error, ACCRETE_BAD_SETTING, "unexpected argument %s", quote(text_of(argument)).text);
+}
+
 /* ---- The sources ---- */
 
 /* Read the flag at *next, and leave *next on its last argument. The list ends with NULL. */
@@ -138,14 +143,14 @@ static enum accrete_status gather_arguments(struct gathering *gathering, const s
             gathering->options->operand = argument;
         else if (second_operand(command) != NULL && gathering->options->second_operand == NULL)
             gathering->options->second_operand = argument;
-        else if (candidate_named(gathering, "kafka-property")->source == FROM_FLAG)
+        else if (candidate_named(gathering, "kafka-property")->source == FROM_FLAG ||
+                 candidate_named(gathering, "http-token")->source == FROM_FLAG)
             return error_set(error, ACCRETE_BAD_SETTING,
                              "argument %td is unexpected, and is not shown as it may be part of a password; "
-                             "quote a -X value that has spaces",
+                             "quote a value that has spaces",
                              next - arguments + 2);
         else
-            return error_set(error, ACCRETE_BAD_SETTING, "unexpected argument %s",
-                             quote(text_of(argument)).text);
+            return unexpected(argument, error);
     }
     return ACCRETE_OK;
 }
@@ -216,7 +221,8 @@ static enum accrete_status choose_replay(const struct gathering *gathering, cons
     return ACCRETE_OK;
 }
 
-/* Where a command has a row for each model, the first operand says which. *command is the first of them. */
+/* Where a command has a row for each model or question, the first operand says which. *command is the first
+ * of them. */
 static enum accrete_status choose_form(const char *operand, const struct command **command,
                                        struct accrete_error *error)
 {
@@ -271,6 +277,8 @@ static enum accrete_status settle_values(struct gathering *gathering, const stru
     if ((command->operand != NULL && gathering->options->operand == NULL) ||
         (second != NULL && *second != '[' && gathering->options->second_operand == NULL))
         return error_set(error, ACCRETE_BAD_SETTING, "%s needs %s", command->name, command->operand);
+    if (second == NULL && gathering->options->second_operand != NULL)
+        return unexpected(gathering->options->second_operand, error);
     for (size_t i = 0; option_rows[i].name != NULL; i++)
         if ((option_rows[i].required & command->bit) != 0 && gathering->candidates[i].source == FROM_NOWHERE)
             return error_set(error, ACCRETE_BAD_SETTING, "%s needs --%s", title.text, option_rows[i].name);

@@ -2,6 +2,8 @@
 #ifndef ACCRETE_CLI_OPTIONS_H
 #define ACCRETE_CLI_OPTIONS_H
 
+#include "answers/filter.h"
+#include "answers/question.h"
 #include "kafka/options.h"
 #include "models/model.h"
 
@@ -11,7 +13,7 @@ enum command_bit {
     COMMAND_REPLAY = 1U << 1U,
     COMMAND_SEND = 1U << 2U,
     COMMAND_WATCH = 1U << 3U,
-    COMMAND_QUERY = 1U << 4U,
+    COMMAND_QUERY_STATS = 1U << 4U,
     COMMAND_EXPORT = 1U << 5U,
     COMMAND_VERIFY = 1U << 6U,
     COMMAND_BACKUP = 1U << 7U,
@@ -22,15 +24,10 @@ enum command_bit {
     COMMAND_PREDICT_EVOLVING = 1U << 12U,
     COMMAND_PREDICT_WEB = 1U << 13U,
     COMMAND_RECORD = 1U << 14U,
-};
-
-/* Which changes to print. A field that is zero or NULL lets everything through. */
-struct change_filter {
-    unsigned types; /* Bit 1 << type for each wanted accrete_change_type. */
-    int64_t community;
-    const char *node;
-    int64_t min_size;
-    int64_t after_seq;
+    COMMAND_QUERY_NODE = 1U << 15U,
+    COMMAND_QUERY_COMMUNITY = 1U << 16U,
+    COMMAND_QUERY_TOP = 1U << 17U,
+    COMMAND_SERVE = 1U << 18U,
 };
 
 enum { OPTION_ROWS_MAX = 128 }; /* Room for the rows of the option table; any number will do. */
@@ -45,6 +42,8 @@ struct options {
     struct input_options input;
     struct kafka_options kafka;
     struct change_filter filter;
+    struct question question; /* Its min_size is the filter's. */
+    const char *http, *http_token;
     int64_t history_bytes;
     int64_t max_memory_bytes; /* 0: no limit. */
     double speed;             /* 0: as fast as possible. */

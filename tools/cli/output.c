@@ -38,29 +38,6 @@ enum accrete_status output_flush_if_full(struct buffer *pending, struct accrete_
     return pending->length < FLUSH_BYTES && !pending->failed ? ACCRETE_OK : output_flush(pending, error);
 }
 
-static bool names_community(const struct accrete_change *change, uint64_t id)
-{
-    for (size_t i = 0; i < change->part_count; i++)
-        if (change->parts[i] == id) return true;
-    return change->community == id || change->into == id || change->from == id || change->to == id;
-}
-
-static bool moves_node(const struct accrete_change *change, struct accrete_text id)
-{
-    for (size_t i = 0; i < change->node_count; i++)
-        if (text_equal(change->nodes[i], id)) return true;
-    return false;
-}
-
-static bool is_wanted(const struct change_filter *filter, const struct accrete_change *change)
-{
-    const uint64_t size = change->type == ACCRETE_MOVED ? change->node_count : change->size;
-    return change->seq > (uint64_t)filter->after_seq && size >= (uint64_t)filter->min_size &&
-           (filter->types == 0 || (filter->types & (1U << (unsigned)change->type)) != 0) &&
-           (filter->community == 0 || names_community(change, (uint64_t)filter->community)) &&
-           (filter->node == NULL || moves_node(change, text_of(filter->node)));
-}
-
 enum accrete_status change_printer_open(struct change_printer *printer, const struct change_filter *filter,
                                         struct accrete_error *error)
 {
@@ -79,7 +56,7 @@ enum accrete_status change_printer_print(void *context, const struct accrete_cha
                                          struct accrete_error *error)
 {
     struct change_printer *printer = context;
-    if (!is_wanted(&printer->filter, change)) return ACCRETE_OK;
+    if (!change_filter_passes(&printer->filter, change)) return ACCRETE_OK;
     record_encode_change(printer->encoder, change, &printer->pending);
     buffer_append(&printer->pending, "\n", 1);
     return output_flush_if_full(&printer->pending, error);

@@ -2,16 +2,18 @@
 #include "replay.h"
 
 #include "commands.h"
+#include "live.h"
 #include "output.h"
 #include "pace.h"
 #include "pipeline/pipeline.h"
 #include "progress.h"
 #include "resume.h"
-#include "state.h"
 #include "stop.h"
 #include "support/error.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 enum { COMMIT_INTERVAL_MS = 200, PATIENCE_MS = 100, CACHE_LINE = 64 };
 
@@ -19,6 +21,7 @@ enum { COMMIT_INTERVAL_MS = 200, PATIENCE_MS = 100, CACHE_LINE = 64 };
 struct replay { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     const struct options *options;
     struct state state;
+    struct live live;
     struct progress progress;
 
     /* The reading thread's. */
@@ -61,7 +64,7 @@ static enum accrete_status fill(void *context, struct batch *batch, bool *finish
 
 static const char *advice(const struct replay *replay, enum accrete_status status)
 {
-    const bool stored = replay->state.store != NULL;
+    const bool stored = replay->options->store != NULL;
     if (status == ACCRETE_NO_CLOCK) return "--columns can name the column of times";
     if (status == ACCRETE_NO_UNIT) return "pass --unweighted, or a --resolution in that unit";
     if (status == ACCRETE_TOO_LATE)
@@ -107,6 +110,12 @@ static void write_position(void *context, struct buffer *out)
     trace_position_write(&replay->position, out);
 }
 
+static uint64_t rejected(const void *context)
+{
+    const struct replay *replay = context;
+    return replay->skipped;
+}
+
 static enum accrete_status publish(void *context, const struct pipeline_output *output,
                                    struct accrete_error *error)
 {
@@ -117,7 +126,7 @@ static enum accrete_status publish(void *context, const struct pipeline_output *
     if (status == ACCRETE_OK) status = output_flush(&replay->printer.pending, error);
     if (status == ACCRETE_OK)
         replay->printed_seq = output->seq;
-    else if (replay->state.store != NULL)
+    else if (replay->options->store != NULL)
         error_format(error,
                      "%s (the store is whole; `accrete export changes --after-seq %" PRIu64 "` has the rest)",
                      error->message, replay->printed_seq);
@@ -146,29 +155,47 @@ static enum accrete_status run(struct replay *replay, struct accrete_error *erro
     TRY(open_resumable(options, &replay->trace, error));
     const atomic_bool *stop = stop_on_signals();
     TRY(change_printer_open(&replay->printer, NULL, error));
-    TRY(state_open(&replay->state, options, ACCRETE_WRITE, error));
+    TRY(live_open(&replay->live, &replay->state, options, error));
     struct accrete_store *store = replay->state.store;
-    if (store != NULL) TRY(trace_position_read(store, options->store, &replay->position, error));
+    if (options->store != NULL) TRY(trace_position_read(store, options->store, &replay->position, error));
     TRY(state_load(&replay->state, options, error));
-    if (store != NULL) TRY(resume(replay, stop, error));
+    if (options->store != NULL) TRY(resume(replay, stop, error));
     replay->ahead = replay->position;
 
     replay->progress = progress_start(replay->state.engine, !options->quiet);
     const struct pipeline pipeline = {.engine = replay->state.engine,
                                       .store = store,
-                                      .source = {replay, fill, refused, consumed, write_position},
+                                      .source = {replay, fill, refused, consumed, write_position, rejected},
                                       .sink = {replay, publish},
                                       .commit_interval_ms = COMMIT_INTERVAL_MS,
                                       .hastens_end = true,
                                       .stop = stop,
                                       .max_memory_bytes = (uint64_t)options->max_memory_bytes,
                                       .report = progress_report,
-                                      .report_context = &replay->progress};
+                                      .report_context = &replay->progress,
+                                      .meter = replay->live.meter};
     return pipeline_run(&pipeline, error);
+}
+
+/* Whoever asked for the page wants to look at the result, and a short trace is over before a browser has
+ * opened. The graph's memory is given back, and a program that reads stdout sees its end. */
+static void keep_serving(struct replay *replay)
+{
+    accrete_destroy(replay->state.engine);
+    replay->state.engine = NULL;
+    meter_set_state(replay->live.meter, METER_ENDED);
+    note("still serving on %s; press Ctrl-C to stop", replay->live.listener.url);
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (nowhere >= 0) {
+        (void)dup2(nowhere, STDOUT_FILENO);
+        (void)close(nowhere);
+    }
+    live_linger(&replay->live);
 }
 
 static void finish(struct replay *replay)
 {
+    live_close(&replay->live);
     state_close(&replay->state);
     change_printer_close(&replay->printer);
     if (replay->trace != NULL) trace_close(replay->trace);
@@ -186,6 +213,8 @@ enum accrete_status command_replay(const struct options *options, struct accrete
                  "the next run",
                  options->operand);
         progress_summary(&replay.progress, replay.state.engine, replay.skipped, "skipped");
+        if (options->http != NULL && !options->kafka.exit_at_end && replay.entry.step == TRACE_END)
+            keep_serving(&replay);
     }
     finish(&replay);
     return status;

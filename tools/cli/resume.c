@@ -68,9 +68,9 @@ void trace_position_advance(struct trace_position *position, const struct batch_
 
 void trace_position_write(const struct trace_position *position, struct buffer *out)
 {
-    const uint64_t numbers[] = {POSITION_TRACE,     POSITION_VERSION,       position->all.count,
-                                position->all.hash, position->latest.count, position->latest.hash,
-                                position->skipped};
+    const uint64_t numbers[] = {POSITION_TRACE,       POSITION_VERSION,   position->skipped,
+                                position->all.count,  position->all.hash, position->latest.count,
+                                position->latest.hash};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) buffer_put_number(out, numbers[i]);
     if (position->cut == CUT_NONE) return;
     buffer_put_number(out, position->cut);
@@ -94,11 +94,11 @@ enum accrete_status trace_position_read(const struct accrete_store *store, const
         return error_set(error, ACCRETE_FAILED,
                          "the store %s was fed by another program or a newer accrete; use another --store",
                          directory);
+    position->skipped = cursor_number(&cursor);
     position->all.count = cursor_number(&cursor);
     position->all.hash = cursor_number(&cursor);
     position->latest.count = cursor_number(&cursor);
     position->latest.hash = cursor_number(&cursor);
-    position->skipped = cursor_number(&cursor);
     if (cursor_has_more(&cursor)) {
         position->cut = cursor_number(&cursor) == CUT_SKIPPED ? CUT_SKIPPED : CUT_APPLIED;
         position->hash_before_cut = cursor_number(&cursor);

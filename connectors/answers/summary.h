@@ -1,0 +1,16 @@
+/* What every answer says about a community. Private to this folder. */
+#ifndef ACCRETE_ANSWERS_SUMMARY_H
+#define ACCRETE_ANSWERS_SUMMARY_H
+
+#include "answers/answers.h"
+
+/* The members and ends of edges that one answer may read, for all its outlines together. */
+static inline uint64_t effort_allowed(const struct question *question)
+{
+    return question->exact ? UINT64_MAX : 200000;
+}
+
+void put_summary(yajl_gen json, const struct accrete_community *community,
+                 const struct accrete_outline *outline);
+
+#endif

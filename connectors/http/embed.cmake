@@ -1,0 +1,16 @@
+# Writes the list FILES into OUTPUT, as the C table that page_files.h declares.
+set(type.html "text/html; charset=utf-8")
+set(type.css "text/css; charset=utf-8")
+set(type.js "text/javascript; charset=utf-8")
+set(type.svg "image/svg+xml")
+
+set(rows "")
+foreach(path IN LISTS FILES)
+  get_filename_component(name "${path}" NAME)
+  get_filename_component(ending "${path}" LAST_EXT)
+  file(SIZE "${path}" size)
+  file(READ "${path}" digits HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${digits}")
+  string(APPEND rows "    {\"/${name}\", \"${type${ending}}\", {\"${bytes}\", ${size}}},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "#include \"http/page_files.h\"\n\nconst struct page_file page_files[] = {\n${rows}    {0},\n};\n")

@@ -1,0 +1,70 @@
+/* One request and its response, and what the routes share. Private to this folder. */
+#ifndef ACCRETE_HTTP_EXCHANGE_H
+#define ACCRETE_HTTP_EXCHANGE_H
+
+#include "answers/answers.h"
+#include "answers/filter.h"
+#include "http/digests.h"
+#include "http/server.h"
+
+#include <microhttpd.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+
+struct http_server {
+    struct MHD_Daemon *daemon;
+    const struct listener *listener;
+    struct accrete_viewer *viewer;
+    struct meter *meter;
+    int data_file; /* Only to be measured. */
+    struct map_digest map;
+    struct timeline_digest timeline;
+    sem_t turns;
+    atomic_int streams;
+    atomic_bool stopping;
+};
+
+struct exchange {
+    struct http_server *server;
+    struct MHD_Connection *connection;
+
+    /* From the parameters. filter.after_seq is −1 if it was not given. */
+    struct inquiry inquiry;
+    struct change_filter filter;
+
+    /* A route writes the body, or else makes a response of its own. */
+    struct buffer body;
+    const char *type;
+    struct MHD_Response *response;
+    unsigned code; /* 0: the one that goes with the route's status. */
+};
+
+typedef enum accrete_status route_function(struct exchange *exchange, struct accrete_error *error);
+route_function route_status, route_metrics, route_changes;
+
+/* Read the request's parameters. `names` has the allowed ones, with spaces between. */
+enum accrete_status read_parameters(struct exchange *exchange, const char *names,
+                                    struct accrete_error *error);
+
+/* {"error":MESSAGE} */
+void write_error(struct buffer *out, const char *message);
+
+/* A store has room for 126 views among all its readers, so the threads take turns to read it. */
+enum { TURNS = 32 };
+
+static inline void take_turn(struct http_server *server)
+{
+    while (sem_wait(&server->turns) != 0) continue; /* A signal came. */
+}
+
+static inline void end_turn(struct http_server *server)
+{
+    (void)sem_post(&server->turns);
+}
+
+static inline const char *header_of(const struct exchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* The read-only HTTP server: the page, the JSON API, the stream of changes, health and metrics.
+ *
+ * Each connection has a thread of its own, which reads the store through views and the pipeline through its
+ * meter. None of them touches the engine, so the engine waits for no client.
+ */
+#ifndef ACCRETE_HTTP_SERVER_H
+#define ACCRETE_HTTP_SERVER_H
+
+#include "accrete_view.h"
+#include "http/listener.h"
+#include "pipeline/meter.h"
+
+struct http_server;
+
+/* Serve the store in `directory`, which may be removed once this has returned. `meter` is NULL if this
+ * process runs no engine. The server takes over the listener's socket, and the rest must outlive it. */
+enum accrete_status http_start(struct listener *listener, const char *directory,
+                               struct accrete_viewer *viewer, struct meter *meter,
+                               struct http_server **server, struct accrete_error *error);
+
+/* Streams of changes get a second to reach the end. Accepts NULL. */
+void http_stop(struct http_server *server);
+
+#endif
