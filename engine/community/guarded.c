@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-/* A cluster's move must gain this share of its mass. Under modularity it must also gain one mean edge, so
+/* A cluster's move must gain this share of its mass. Under modularity it must also gain some mean edges, so
  * that links decide it and not which community happens to be smaller. In a graph with fewer edges than these,
  * or a group with a lower mean degree, even part of an edge matters, and less is asked. */
 static const double GROUP_MARGIN = 0.001;
-static const double EDGE_MARGIN = 1;
-static const double EDGE_MARGIN_EDGES = 5000;
-static const double EDGE_MARGIN_DEGREE = 6;
+static const double EDGE_MARGIN = 1.5;
+static const double EDGE_MARGIN_EDGES = 10000;
+static const double EDGE_MARGIN_DEGREE = 9;
 
 /* A group is regrouped after this many changes for each edge end that it has. */
 static const double DRIFT_SHARE = 0.12;

@@ -15,6 +15,7 @@ void partition_free(struct partition *partition)
     for (size_t group = 0; group < partition->groups.count; group++)
         list_free(partition->groups.items[group].members);
     list_free(partition->seats);
+    list_free(partition->cells);
     list_free(partition->members);
     slots_free(&partition->group_slots);
     list_free(partition->groups);
@@ -27,6 +28,7 @@ void partition_free(struct partition *partition)
 void partition_put_node(struct partition *partition, uint32_t node)
 {
     list_extend(partition->memory, partition->seats, (size_t)node + 1);
+    list_extend(partition->memory, partition->cells, (size_t)node + 1);
     list_extend(partition->memory, partition->members, (size_t)node + 1);
     partition->members.items[node] = (struct member){0};
 }
@@ -92,9 +94,8 @@ void partition_mark_drawn(struct partition *partition, uint32_t node)
 
 void partition_relabel(struct partition *partition, uint32_t node, uint32_t group)
 {
-    struct member *member = log_departure(partition, node);
-    member->drawn = false;
-    member->cell = 0;
+    log_departure(partition, node)->drawn = false;
+    partition->cells.items[node] = 0;
     partition_seat(partition, node, group);
     changed_add(partition->memory, &partition->graph->node_slots.changed, node);
 }

@@ -15,7 +15,6 @@ struct member {
     float slack;     /* See moves.h. */
     uint32_t changes;
     uint32_t position; /* In its group's `members`. */
-    uint8_t cell;      /* See survey.h. */
     /* The rest is false between events. */
     bool loose, orphaned; /* Not yet fastened to the tree. */
     bool logged;
@@ -24,10 +23,9 @@ struct member {
 };
 
 struct group {
-    weight_sum volume; /* The strengths of its members. */
-    weight_sum
-        inside_weight;  /* Of the edges between them. Like the count, it follows moves when the event ends. */
-    uint64_t edge_ends; /* Their degrees. */
+    weight_sum volume;        /* The strengths of its members. */
+    weight_sum inside_weight; /* Of the edges between them, as of the last event's end. */
+    uint64_t edge_ends;       /* Their degrees. */
     uint64_t inside_edges;
     double drift;  /* See guarded.h. */
     uint32_t root; /* Of its tree, or 0 if that has left. */
@@ -47,6 +45,7 @@ struct partition {
     struct memory *memory;
     struct graph *graph;
     index_list seats; /* Each node's group: apart from `members`, because it is read for every neighbour. */
+    byte_list cells;  /* By node: see survey.h. A move clears it. */
     LIST(struct member) members;
     struct slots group_slots;
     LIST(struct group) groups;
@@ -69,8 +68,7 @@ void partition_close_group(struct partition *partition, uint32_t group);
 void partition_seat(struct partition *partition, uint32_t node, uint32_t group);
 /* Change a node's group and log it. Its place in its tree is the caller's concern. */
 void partition_relabel(struct partition *partition, uint32_t node, uint32_t group);
-/* Move a node, leaving the trees for tree_repair to mend. Call partition_cut for each neighbour left behind.
- */
+/* Move a node, leaving the trees for tree_repair to mend. Call partition_cut for those it leaves. */
 void partition_move(struct partition *partition, uint32_t node, uint32_t group);
 
 /* Append a group's members to `out`, in order of slot. */

@@ -108,7 +108,7 @@ static void label_groups(struct regroup *regroup, uint32_t home, uint32_t cells)
         uint32_t *target = &level->targets.items[regroup->outer_links.items[i]];
         const uint32_t slot = partition_group_of(partition, *target);
         if (slot == home) {
-            *target = level->count + partition->members.items[*target].cell;
+            *target = level->count + partition->cells.items[*target];
             continue;
         }
         const uint32_t is_new = numbers[slot] == 0;

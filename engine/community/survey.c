@@ -19,7 +19,7 @@ void survey_free(struct survey *survey)
 
 static void set_cell(struct partition *partition, uint32_t node, uint8_t cell)
 {
-    partition->members.items[node].cell = cell;
+    partition->cells.items[node] = cell;
     changed_add(partition->memory, &partition->graph->node_slots.changed, node);
 }
 
@@ -59,12 +59,20 @@ void survey_begin(struct survey *survey, uint32_t group)
 
 /* ---- A region ---- */
 
-static void reach(struct regroup *regroup, uint32_t node)
+/* Add those of `nodes` that are pending to the region's candidates. */
+static void reach(struct regroup *regroup, const uint32_t *nodes, size_t count)
 {
-    struct member *member = &regroup->partition->members.items[node];
-    if (member->cell != CELL_PENDING || member->queued) return;
-    member->queued = true;
-    list_push(regroup->partition->memory, regroup->nodes, node);
+    uint8_t *cells = regroup->partition->cells.items;
+    list_reserve(regroup->partition->memory, regroup->nodes, regroup->nodes.count + count);
+    index_list reached = regroup->nodes;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t node = nodes[i];
+        const bool pending = cells[node] == CELL_PENDING;
+        reached.items[reached.count] = node;
+        reached.count += pending;
+        cells[node] -= pending; /* CELL_NONE, for as long as the region is grown. */
+    }
+    regroup->nodes = reached;
 }
 
 /* Fill the regroup's `nodes`, and return their edge ends. Each ring of the search is taken in order of slot,
@@ -73,28 +81,30 @@ static size_t grow_region(struct survey *survey)
 {
     struct regroup *regroup = survey->regroup;
     const struct partition *partition = regroup->partition;
+    const struct group *group = &partition->groups.items[survey->group];
+    const size_t enough = survey->region_ends * group->members.count / (group->edge_ends + 1);
     index_list *nodes = &regroup->nodes;
     size_t edge_ends = 0;
     size_t taken = 0;
     nodes->count = 0;
     while (edge_ends < survey->region_ends) {
         while (taken == nodes->count && survey->next < survey->roster.count)
-            reach(regroup, survey->roster.items[survey->next++]);
+            reach(regroup, &survey->roster.items[survey->next++], 1);
         const size_t first = taken;
         const size_t end = nodes->count;
         if (first == end) break;
         sort_indexes(partition->memory, nodes->items + first, end - first, &regroup->spare);
         while (taken < end && edge_ends < survey->region_ends)
             edge_ends += graph_links(partition->graph, nodes->items[taken++])->degree;
-        for (size_t at = first; at < end && edge_ends < survey->region_ends; at++) {
-            if (at + 4 < end) prefetch(graph_links(partition->graph, nodes->items[at + 4])->neighbours);
-            const struct adjacency links = *graph_links(partition->graph, nodes->items[at]);
-            for (uint32_t i = 0; i < links.degree; i++)
-                prefetch(&partition->members.items[links.neighbours[i]]);
-            for (uint32_t i = 0; i < links.degree; i++) reach(regroup, links.neighbours[i]);
+        for (size_t at = first; at < end && edge_ends < survey->region_ends && nodes->count <= end + enough;
+             at++) {
+            if ((at - first) % FETCHED_AT_ONCE == 0)
+                graph_fetch_lists(partition->graph, nodes->items + at, end - at);
+            const struct adjacency *links = graph_links(partition->graph, nodes->items[at]);
+            reach(regroup, links->neighbours, links->degree);
         }
     }
-    for (size_t at = 0; at < nodes->count; at++) partition->members.items[nodes->items[at]].queued = false;
+    for (size_t at = 0; at < nodes->count; at++) partition->cells.items[nodes->items[at]] = CELL_PENDING;
     nodes->count = taken;
     sort_indexes(partition->memory, nodes->items, taken, &regroup->spare);
     return edge_ends;
@@ -290,7 +300,7 @@ static void conclude(struct survey *survey)
     regroup->nodes.count = result->count = 0;
     for (size_t i = 0; i < survey->roster.count; i++) {
         const uint32_t node = survey->roster.items[i];
-        const uint8_t cell = partition->members.items[node].cell;
+        const uint8_t cell = partition->cells.items[node];
         if (cell == CELL_NONE) continue;
         set_cell(partition, node, CELL_NONE);
         if (!better) continue;
@@ -318,7 +328,7 @@ bool survey_rebuild(struct survey *survey)
 {
     const struct partition *partition = survey->regroup->partition;
     for (uint32_t node = 1; node < partition->members.count; node++) {
-        const uint8_t cell = partition->members.items[node].cell;
+        const uint8_t cell = partition->cells.items[node];
         if (cell == CELL_NONE) continue;
         if (partition_group_of(partition, node) != survey->group || cell >= survey->cells) return false;
         list_push(partition->memory, survey->roster, node);

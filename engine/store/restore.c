@@ -77,7 +77,7 @@ static bool read_node(struct accrete *engine, uint32_t slot, struct cursor *in)
     } else {
         member->changes = (uint32_t)cursor_number(in);
         member->slack = (float)cursor_real(in);
-        member->cell = cursor_has_more(in) ? (uint8_t)cursor_number(in) : CELL_NONE;
+        partition->cells.items[slot] = cursor_has_more(in) ? (uint8_t)cursor_number(in) : CELL_NONE;
     }
     return true;
 }

@@ -120,7 +120,8 @@ static char *write_node(const struct accrete *engine, uint32_t slot, char *out)
         return varint_write(out, (uint64_t)engine->paper.pages.items[slot].sampled_us);
     out = varint_write(out, member->changes);
     out = varint_write(out, real_to_number(member->slack));
-    return member->cell != CELL_NONE ? varint_write(out, member->cell) : out;
+    const uint8_t cell = engine->partition.cells.items[slot];
+    return cell != CELL_NONE ? varint_write(out, cell) : out;
 }
 
 struct node_row row_read_node(struct cursor *in)
