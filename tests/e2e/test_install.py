@@ -74,6 +74,8 @@ def test_the_program_runs_the_main_job(accrete, prefix, tmp_path):
     sample = prefix / "share" / "accrete" / "examples" / "town.jsonl"
     assert program("replay", sample, "--store", tmp_path).stdout == accrete("replay", sample).stdout
     assert "\nZoe," in program("export", "--store", tmp_path, "members").stdout
+    asked = ("query", "--store", tmp_path, "node", "Zoe")
+    assert program(*asked).stdout == accrete(*asked).stdout
     program("verify", "--store", tmp_path)
 
 
