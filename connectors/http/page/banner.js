@@ -15,6 +15,8 @@ const STATES = {
   failed: "Error",
 };
 
+const NO_ANSWER = "The server does not answer. This is its last known state, and the page keeps trying.";
+
 export function showState(state, notice = "") {
   set(document.body, { "data-state": state });
   setText(byId("state"), STATES[state]);
@@ -27,7 +29,7 @@ export function showState(state, notice = "") {
 }
 
 export function showPosition({ state, event, time, progress, dead_letters: refused }) {
-  const parts = [`Event ${whole(event)}`, time && date(time, " UTC"), refused && `${whole(refused)} turned away`];
+  const parts = [`Event ${whole(event)}`, time && date(time, " UTC"), refused && `${whole(refused)} refused`];
   setText(byId("position"), parts.filter(Boolean).join(" · "));
   set(byId("progress"), { value: progress ?? 0, hidden: (progress === null || state !== "running") && "" });
 }
@@ -35,6 +37,6 @@ export function showPosition({ state, event, time, progress, dead_letters: refus
 export function showFailure({ status, message }) {
   if (status === 401) showState("locked");
   else if (status === 503) showState("starting");
-  else if (status === 0) showState("disconnected", "The server does not answer. This is its last known state, and the page keeps trying.");
+  else if (status === 0) showState("disconnected", NO_ANSWER);
   else showState("failed", `The page cannot be brought up to date: ${message}. It keeps trying.`);
 }

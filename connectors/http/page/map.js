@@ -6,7 +6,7 @@ import { brief, count, measure, whole } from "./format.js";
 import { arrange } from "./layout.js";
 import { steerByKeys } from "./map-keys.js";
 
-const PIXELS_A_DISC = 2000; // A small map shows fewer communities.
+const PIXELS_A_DISC = 3000; // A small map shows fewer communities.
 const PLAIN_LINKS = 60; // Drawn besides each community's strongest. The rest appear when one is picked.
 const WIDTHS = [0.75, 1.5, 3, 5];
 const GLIDE_MS = 400;
@@ -21,6 +21,7 @@ map.append(...plainStrokes, ...pickedStrokes, layer);
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 let answer = null;
+let behind = false;
 let box = { width: 0, height: 0 };
 let places = new Map();
 let links = [];
@@ -146,7 +147,7 @@ function caption() {
   if (discs.size === 0) return [];
   const which = discs.size < answer.total ? `The ${whole(discs.size)} largest of` : "All";
   const legend = html("span", { class: "legend" }, " Area shows size, and lines the strongest links.");
-  return [`${which} ${whole(answer.total)}.`, legend];
+  return [`${which} ${whole(answer.total)}${behind ? `, as of event ${whole(answer.event)}` : ""}.`, legend];
 }
 
 function highlight() {
@@ -175,7 +176,9 @@ new ResizeObserver(([{ contentRect }]) => {
 }).observe(map.parentElement);
 
 /** `kin` has two Maps between ids, `parents` and `heirs`, from the recent splits and merges. */
-export function showMap(next, kin) {
+export function showMap(next, kin, status) {
+  // The same map twice while there are newer events: on a large graph the server takes its time.
+  behind = next.event === answer?.event && next.event < status.event;
   answer = next;
   setText(byId("map-empty"), "No communities. One is born as soon as two nodes are linked.");
   byId("map-empty").hidden = next.communities.length > 0;

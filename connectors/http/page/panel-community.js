@@ -27,9 +27,12 @@ function members({ community, size, members: page, next_offset: next }, offset) 
 
 function neighbours({ neighbours: all, sampled }) {
   const most = Math.max(...all.map(({ edges }) => edges));
-  const rows = all
-    .slice(0, NEIGHBOURS)
-    .map((n) => [communityLink(n.community), whole(n.size), tint(bar(n.edges / most), n.community), whole(n.edges)]);
+  const rows = all.slice(0, NEIGHBOURS).map((n) => [
+    communityLink(n.community),
+    whole(n.size),
+    tint(bar(n.edges / most), n.community),
+    whole(n.edges),
+  ]);
   return section(
     "Closest neighbours",
     rows.length ? table("ranking", ["Id", "Nodes", "", "Edges"], rows) : note("No edge leaves it."),
@@ -42,6 +45,7 @@ function living(c, offset) {
     facts([
       ["Nodes", whole(c.size)],
       ["Edges inside", whole(c.edges)],
+      ["Edges out", whole(c.outside_edges)],
       ["Density", measure(c.density)],
       ["Growth", measure(c.growth)],
       c.centre && ["Centre", nodeLink(c.centre)],

@@ -36,12 +36,28 @@ function attractors({ attractors: all, sampled }) {
   ];
 }
 
-function place({ community, degree, boundary, outside }) {
+function place({ present, community, degree, boundary, outside, examined }) {
+  if (!present) return "It has left the graph.";
   if (!community) return "It has no edges, so it is in no community.";
-  if (!boundary) return ["Inside ", communityLink(community), ": no neighbour is in another community."];
-  const share = `${whole(outside)} of its ${count(degree, "neighbour")} ${outside === 1 ? "is" : "are"}`;
-  return ["On the boundary of ", communityLink(community), `: ${share} outside.`];
+  const sampled = examined < degree;
+  if (!boundary) {
+    const none = sampled ? "no sampled neighbour" : "no neighbour";
+    return ["Inside ", communityLink(community), `: ${none} is in another community.`];
+  }
+  const among = sampled ? count(examined, "sampled neighbour") : `its ${count(degree, "neighbour")}`;
+  const share = `${whole(outside)} of ${among} ${outside === 1 ? "is" : "are"} outside.`;
+  return ["On the boundary of ", communityLink(community), `: ${share}`];
 }
+
+const standing = (node) => [
+  facts([
+    ["Degree", whole(node.degree)],
+    ["Links gained", whole(node.gained)],
+    ["Growth", measure(node.growth)],
+    node.joined && ["Joined", date(node.joined)],
+  ]),
+  section("Strongest attractors", attractors(node)),
+];
 
 /** The likely slips: spaces that came along with a pasted id, or a community's number. */
 export function missingNode(id) {
@@ -63,13 +79,7 @@ export async function nodeView(id) {
     content: [
       heading("Node", idText(node.node)),
       html("p", { class: "lead" }, place(node)),
-      facts([
-        ["Degree", whole(node.degree)],
-        ["Links gained", whole(node.gained)],
-        ["Growth", measure(node.growth)],
-        node.joined && ["Joined", date(node.joined)],
-      ]),
-      section("Strongest attractors", attractors(node)),
+      node.present && standing(node),
       section("Recent moves", stories(node.moves.map(moveEntry), "None in the kept history.")),
     ],
   };

@@ -15,12 +15,12 @@ let timer = 0;
 let busy = false;
 let paused = false;
 let latest = null; // The last status.
-let drawn = null; // The event that the map and the timeline are current to.
+let drawn = null; // The event that the map is current to.
 
 async function keepChartsCurrent(status) {
-  if (status.event === drawn) return;
+  if (status.event === drawn) return refreshTimeline(status);
   const [map] = await Promise.all([ask("map"), refreshTimeline(status)]);
-  showMap(map, recentKin());
+  showMap(map, recentKin(), status);
   // The server's map can be older than its status, and is then asked for again.
   drawn = Math.min(map.event, status.event);
 }
@@ -35,7 +35,12 @@ async function round() {
   latest = status;
   showPosition(status);
   showGauges(status);
-  if (status.state !== "starting") await Promise.all([keepChartsCurrent(status), keepPanelCurrent(status)]);
+  if (status.state !== "starting") {
+    const parts = [keepChartsCurrent(status), keepPanelCurrent(status)];
+    // If one fails, the other must still be over before the next round.
+    await Promise.allSettled(parts);
+    await Promise.all(parts);
+  }
   showState(paused ? "paused" : status.state);
   return status.state === "ended" && drawn === status.event ? SLOW_MS : BRISK_MS;
 }

@@ -35,7 +35,7 @@ const MOVES = {
   attracted: (m) => ["Drawn", path(m), " by ", pull(m)],
   merged: (m) => ["Carried", path(m), " by a merge"],
   split: (m) => ["Carried", path(m), " by a split"],
-  regrouped: (m) => ["Regrouped", path(m)],
+  regrouped: (m) => ["Regrouped", path(m), m.together > 1 && aside(`with ${count(m.together - 1, "other")}`)],
 };
 
 function entry(kind, record, sentence) {

@@ -17,7 +17,7 @@ const list = byId("stories");
 const smallest = byId("timeline-size");
 
 let changes = []; // Oldest first.
-let seen = 0; // The seq up to which `changes` is complete.
+let seen = null; // The seq up to which `changes` is complete.
 let now = null;
 let asked = 0;
 
@@ -28,10 +28,11 @@ function drawLanes() {
   const last = now.event > changes.at(-1).event ? now : changes.at(-1);
   // Times spread the marks only if the stream has them and its clock has moved.
   const by = first.time && last.time > first.time ? "time" : "event";
-  const x = (change) => LEFT + ((width - LEFT - RIGHT) * (change[by] - first[by])) / (last[by] - first[by] || 1);
+  const scale = (width - LEFT - RIGHT) / (last[by] - first[by] || 1);
+  const x = (change) => LEFT + scale * (change[by] - first[by]);
   const pitch = (height - AXIS) / 4;
   const y = (type) => (Object.keys(LANES).indexOf(type) + 0.5) * pitch;
-  const largest = Math.max(1, ...changes.map(({ size }) => size));
+  const largest = Math.max(50, ...changes.map(({ size }) => size));
   const tick = (record) => when(by === "time" ? record : { event: record.event });
 
   const frame = Object.entries(LANES).flatMap(([type, name]) => [
@@ -57,16 +58,17 @@ new ResizeObserver(drawLanes).observe(lanes.parentElement);
 
 /** Makes the next refresh start again from what the server has. */
 export function forgetTimeline() {
-  seen = 0;
+  seen = null;
   asked++;
 }
 
 /** Asks for a digest and not for the stream of changes, which can outrun any page. */
 export async function refreshTimeline(status) {
+  if (seen !== null && seen >= status.seq && status.event === now.event) return;
   const turn = ++asked;
-  const answer = await ask("timeline", { after_seq: seen, min_size: smallest.value, limit: KEPT });
+  const answer = await ask("timeline", { after_seq: seen ?? 0, min_size: smallest.value, limit: KEPT });
   if (turn !== asked) return;
-  if (seen === 0) {
+  if (seen === null) {
     changes = [];
     list.replaceChildren();
   }
@@ -76,8 +78,8 @@ export async function refreshTimeline(status) {
   list.prepend(...answer.changes.map(changeEntry).reverse());
   while (list.children.length > KEPT) list.lastChild.remove();
 
-  const none = `No births, splits, merges or deaths${smallest.value === "0" ? " yet" : " of that size lately"}.`;
-  setText(byId("timeline-empty"), none);
+  const which = smallest.value === "0" ? "yet" : "of that size lately";
+  setText(byId("timeline-empty"), `No births, splits, merges or deaths ${which}.`);
   byId("timeline-empty").hidden = changes.length > 0;
   setText(byId("timeline-caption"), changes.length > 1 ? `The latest ${whole(changes.length)} changes` : "");
   drawLanes();
