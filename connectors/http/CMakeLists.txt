@@ -1,4 +1,4 @@
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(HTTP_LIBRARIES REQUIRED IMPORTED_TARGET libmicrohttpd libxxhash)
 
 file(GLOB page CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
 add_custom_command(OUTPUT page_files.c
@@ -9,4 +9,4 @@ add_custom_command(OUTPUT page_files.c
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(accrete_http STATIC ${sources} page_files.c)
-target_link_libraries(accrete_http PUBLIC accrete_answers accrete_pipeline PRIVATE PkgConfig::MICROHTTPD)
+target_link_libraries(accrete_http PUBLIC accrete_answers accrete_pipeline PRIVATE PkgConfig::HTTP_LIBRARIES)

@@ -1,166 +1,94 @@
-/* Refreshing and serving the map and the timeline. */
+/* When a digest is made again, and the answers that are shared whole. */
 #include "http/exchange.h"
 
-#include "codec/record.h"
 #include "pipeline/clock.h"
 #include "support/error.h"
 
+#include <xxhash.h>
+
 enum {
+    REST_FACTOR = 30, /* Times the processor time that it took. */
     REST_LEAST_US = 500 * 1000,
-    REST_FACTOR = 50, /* Times the processor time of the refresh. */
-    TIMELINE_READ_MAX = 1000 * 1000,
-    TIMELINE_USUAL_LIMIT = 100,
+    IDLE_US = 1900 * 1000, /* With no commit for this long, there is no engine to slow. */
+    KEPT_BYTES_MAX = 1 << 20,
 };
 
-typedef enum accrete_status refresh_function(struct http_server *server, struct accrete_view *view,
-                                             struct accrete_error *error);
-
-static int64_t thread_time_us(void)
+void digests_init(struct digests *digests)
 {
-    return clock_us(CLOCK_THREAD_CPUTIME_ID);
+    (void)pthread_mutex_init(&digests->map.digest.lock, NULL);
+    (void)pthread_mutex_init(&digests->timeline.digest.lock, NULL);
+    for (size_t i = 0; i < SHARED_ANSWERS; i++)
+        (void)pthread_mutex_init(&digests->answers[i].digest.lock, NULL);
 }
 
-/* Called with the digest's lock held. */
-static enum accrete_status refresh_if_due(struct http_server *server, struct digest *digest,
-                                          refresh_function *refresh, struct accrete_error *error)
+static void forget(struct shared_answer *shared)
 {
-    if (monotonic_us() < digest->due_us) return ACCRETE_OK;
-    const int64_t before_us = thread_time_us();
-    struct accrete_view *view = NULL;
-    TRY(accrete_view_open(server->viewer, &view, error));
-    const enum accrete_status status = refresh(server, view, error);
-    accrete_view_close(view);
-    TRY(status);
-    const int64_t rest_us = (thread_time_us() - before_us) * REST_FACTOR;
-    digest->due_us = monotonic_us() + (rest_us > REST_LEAST_US ? rest_us : REST_LEAST_US);
+    shared->digest.filled = false;
+    buffer_free(&shared->question);
+    buffer_free(&shared->answer);
+}
+
+void digests_free(struct digests *digests)
+{
+    forget(&digests->map);
+    for (size_t i = 0; i < SHARED_ANSWERS; i++) forget(&digests->answers[i]);
+    for (size_t ring = 0; ring < TIMELINE_RINGS; ring++)
+        for (size_t i = 0; i < TIMELINE_LIMIT_MAX; i++) buffer_free(&digests->timeline.rings[ring][i].json);
+}
+
+enum accrete_status digest_refresh(struct digest *digest, bool pressing, digest_filler *fill, void *context,
+                                   struct exchange *exchange, struct accrete_error *error)
+{
+    struct accrete_view_state state;
+    TRY(read_state(exchange->server, &state, error));
+    const int64_t now_us = monotonic_us();
+    if (state.store.commit != digest->seen_commit) digest->seen_us = now_us;
+    digest->seen_commit = state.store.commit;
+    const bool resting = now_us < digest->due_us && now_us - digest->seen_us < IDLE_US;
+    if (digest->filled && (digest->commit == state.store.commit || resting)) return ACCRETE_OK;
+
+    const int64_t before_us = clock_us(CLOCK_THREAD_CPUTIME_ID);
+    digest->filled = false;
+    TRY(fill(exchange, context, error));
+    int64_t rest_us = (clock_us(CLOCK_THREAD_CPUTIME_ID) - before_us) * REST_FACTOR;
+    if (rest_us < REST_LEAST_US) rest_us = pressing ? 0 : REST_LEAST_US;
+    digest->filled = true;
+    digest->commit = state.store.commit;
+    digest->due_us = monotonic_us() + rest_us;
     return ACCRETE_OK;
 }
 
-/* ---- The map ---- */
-
-static enum accrete_status refresh_map(struct http_server *server, struct accrete_view *view,
-                                       struct accrete_error *error)
+static enum accrete_status fill_answer(struct exchange *exchange, void *context, struct accrete_error *error)
 {
-    struct map_digest *map = &server->map;
-    const uint64_t commit = accrete_view_state(view).store.commit;
-    if (map->answer.length > 0 && commit == map->commit) return ACCRETE_OK;
-    map->commit = commit;
-    buffer_clear(&map->answer);
-    struct inquiry inquiry = {.question = question_defaults()};
-    const enum accrete_status status = answer(server->viewer, answer_map, &inquiry, &map->answer, error);
-    if (status != ACCRETE_OK) buffer_clear(&map->answer);
+    struct shared_answer *shared = context;
+    buffer_clear(&shared->answer);
+    return answer(exchange->server->viewer, exchange->answer, &exchange->inquiry, &shared->answer, error);
+}
+
+static enum accrete_status share(struct exchange *exchange, struct shared_answer *shared,
+                                 struct accrete_text question, bool pressing, struct accrete_error *error)
+{
+    (void)pthread_mutex_lock(&shared->digest.lock);
+    if (!text_equal(question, buffer_text(&shared->question))) {
+        forget(shared);
+        buffer_append(&shared->question, question.bytes, question.length);
+    }
+    const enum accrete_status status =
+        digest_refresh(&shared->digest, pressing, fill_answer, shared, exchange, error);
+    buffer_append(&exchange->body, shared->answer.bytes, shared->answer.length);
+    if (shared->answer.length > KEPT_BYTES_MAX) forget(shared);
+    (void)pthread_mutex_unlock(&shared->digest.lock);
     return status;
 }
 
 enum accrete_status route_map(struct exchange *exchange, struct accrete_error *error)
 {
-    struct map_digest *map = &exchange->server->map;
-    (void)pthread_mutex_lock(&map->digest.lock);
-    const enum accrete_status status = refresh_if_due(exchange->server, &map->digest, refresh_map, error);
-    buffer_append(&exchange->body, map->answer.bytes, map->answer.length);
-    (void)pthread_mutex_unlock(&map->digest.lock);
-    return status;
+    return share(exchange, &exchange->server->digests.map, text_of(""), false, error);
 }
 
-void map_digest_free(struct map_digest *map)
+enum accrete_status route_shared(struct exchange *exchange, struct accrete_error *error)
 {
-    buffer_free(&map->answer);
-}
-
-/* ---- The timeline ---- */
-
-struct gathering {
-    struct timeline_digest *timeline;
-    struct record_encoder *encoder;
-};
-
-static enum accrete_status gather(void *context, const struct accrete_change *change,
-                                  struct accrete_error *error)
-{
-    const struct gathering *gathering = context;
-    struct timeline_digest *timeline = gathering->timeline;
-    timeline->seq = change->seq;
-    if (change->type == ACCRETE_MOVED) return ACCRETE_OK;
-    size_t ring = 0;
-    while (ring + 1 < TIMELINE_RINGS && change->size >> ring != 0) ring++;
-    struct timeline_entry *entry = &timeline->rings[ring][timeline->counts[ring]++ % TIMELINE_LIMIT_MAX];
-    buffer_clear(&entry->json);
-    record_encode_change(gathering->encoder, change, &entry->json);
-    entry->seq = entry->json.failed ? 0 : change->seq;
-    entry->size = change->size;
-    return entry->json.failed ? error_no_memory(error) : ACCRETE_OK;
-}
-
-static enum accrete_status refresh_timeline(struct http_server *server, struct accrete_view *view,
-                                            struct accrete_error *error)
-{
-    struct timeline_digest *timeline = &server->timeline;
-    const struct accrete_store_state stored = accrete_view_state(view).store;
-    if (stored.seq > timeline->seq + TIMELINE_READ_MAX) timeline->seq = stored.seq - TIMELINE_READ_MAX;
-    if (stored.dropped > timeline->seq) timeline->seq = stored.dropped;
-    struct gathering gathering = {timeline, record_encoder_create(RECORD_JSON)};
-    if (gathering.encoder == NULL) return error_no_memory(error);
-    const enum accrete_status status =
-        accrete_view_each_change(view, timeline->seq, TIMELINE_READ_MAX, gather, &gathering, error);
-    record_encoder_destroy(gathering.encoder);
-    return status;
-}
-
-/* Take the newest entry of any ring that is left. `ends` has how far each ring has been taken. */
-static const struct timeline_entry *take_newest(const struct timeline_digest *timeline, uint64_t *ends)
-{
-    const struct timeline_entry *newest = NULL;
-    uint64_t *its_end = NULL;
-    for (size_t ring = 0; ring < TIMELINE_RINGS; ring++) {
-        if (ends[ring] == 0 || timeline->counts[ring] - ends[ring] == TIMELINE_LIMIT_MAX) continue;
-        const struct timeline_entry *entry = &timeline->rings[ring][(ends[ring] - 1) % TIMELINE_LIMIT_MAX];
-        if (newest != NULL && entry->seq < newest->seq) continue;
-        newest = entry;
-        its_end = &ends[ring];
-    }
-    if (newest != NULL) --*its_end;
-    return newest;
-}
-
-static void put_timeline(yajl_gen json, const struct timeline_digest *timeline,
-                         const struct change_filter *filter, size_t limit)
-{
-    const struct timeline_entry *chosen[TIMELINE_LIMIT_MAX];
-    size_t count = 0;
-    uint64_t ends[TIMELINE_RINGS];
-    memcpy(ends, timeline->counts, sizeof ends);
-    while (count < limit) {
-        const struct timeline_entry *entry = take_newest(timeline, ends);
-        if (entry == NULL || (int64_t)entry->seq <= filter->after_seq) break;
-        if (entry->seq > 0 && entry->size >= (uint64_t)filter->min_size) chosen[count++] = entry;
-    }
-    put_object(json, NULL);
-    put_count(json, "seq", timeline->seq);
-    put_array(json, "changes");
-    while (count > 0) put_encoded(json, NULL, buffer_text(&chosen[--count]->json));
-    yajl_gen_array_close(json);
-    yajl_gen_map_close(json);
-}
-
-enum accrete_status route_timeline(struct exchange *exchange, struct accrete_error *error)
-{
-    struct timeline_digest *timeline = &exchange->server->timeline;
-    const size_t limit = question_limit(&exchange->inquiry.question, TIMELINE_USUAL_LIMIT);
-    if (limit > TIMELINE_LIMIT_MAX)
-        return error_set(error, ACCRETE_BAD_SETTING, "the timeline's limit is at most %d",
-                         TIMELINE_LIMIT_MAX);
-    struct json_writer writer = {0};
-    (void)pthread_mutex_lock(&timeline->digest.lock);
-    enum accrete_status status = refresh_if_due(exchange->server, &timeline->digest, refresh_timeline, error);
-    if (status == ACCRETE_OK) status = reply_start(&writer, &exchange->body, false, error);
-    if (status == ACCRETE_OK) put_timeline(writer.generator, timeline, &exchange->filter, limit);
-    (void)pthread_mutex_unlock(&timeline->digest.lock);
-    json_writer_free(&writer);
-    return status;
-}
-
-void timeline_digest_free(struct timeline_digest *timeline)
-{
-    for (size_t ring = 0; ring < TIMELINE_RINGS; ring++)
-        for (size_t i = 0; i < TIMELINE_LIMIT_MAX; i++) buffer_free(&timeline->rings[ring][i].json);
+    const struct accrete_text question = buffer_text(&exchange->wording);
+    const size_t place = XXH3_64bits(question.bytes, question.length) % SHARED_ANSWERS;
+    return share(exchange, &exchange->server->digests.answers[place], question, true, error);
 }

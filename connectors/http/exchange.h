@@ -17,8 +17,7 @@ struct http_server {
     struct accrete_viewer *viewer;
     struct meter *meter;
     int data_file; /* Only to be measured. */
-    struct map_digest map;
-    struct timeline_digest timeline;
+    struct digests digests;
     sem_t turns;
     atomic_int streams;
     atomic_bool stopping;
@@ -27,10 +26,12 @@ struct http_server {
 struct exchange {
     struct http_server *server;
     struct MHD_Connection *connection;
+    answer_function *answer; /* The route's, if it has one. */
 
     /* From the parameters. filter.after_seq is −1 if it was not given. */
     struct inquiry inquiry;
     struct change_filter filter;
+    struct buffer wording; /* The path and the parameters, which tell one question from another. */
 
     /* A route writes the body, or else makes a response of its own. */
     struct buffer body;
@@ -40,7 +41,13 @@ struct exchange {
 };
 
 typedef enum accrete_status route_function(struct exchange *exchange, struct accrete_error *error);
-route_function route_status, route_metrics, route_changes;
+route_function route_status, route_metrics, route_changes, route_map, route_timeline;
+route_function
+    route_shared; /* Gives the route's answer, or a recent one to the same question if that was dear. */
+
+/* Of the store's latest commit, without its position. */
+enum accrete_status read_state(const struct http_server *server, struct accrete_view_state *state,
+                               struct accrete_error *error);
 
 /* Read the request's parameters. `names` has the allowed ones, with spaces between. */
 enum accrete_status read_parameters(struct exchange *exchange, const char *names,

@@ -67,6 +67,8 @@ static enum accrete_status read_one(const struct reading *reading, struct accret
                          quote(name).text, *reading->names != '\0' ? reading->names : "none");
     if (strlen(value.bytes) != value.length)
         return error_set(error, ACCRETE_BAD_SETTING, "%s has a NUL byte", name.bytes);
+    buffer_put_text(&reading->exchange->wording, name);
+    buffer_put_text(&reading->exchange->wording, value);
     if (read_value(reading->exchange, name.bytes, value.bytes, error) == ACCRETE_OK) return ACCRETE_OK;
     return error_set(error, ACCRETE_BAD_SETTING, "%s expects %s, not %s", name.bytes, error->message,
                      quote(value).text);
@@ -91,6 +93,7 @@ enum accrete_status read_parameters(struct exchange *exchange, const char *names
     struct reading reading = {exchange, names, ACCRETE_OK, error};
     (void)MHD_get_connection_values_n(exchange->connection, MHD_GET_ARGUMENT_KIND, visit, &reading);
     TRY(reading.status);
+    if (exchange->wording.failed) return error_no_memory(error);
     exchange->filter.min_size = question->min_size;
     if (is_listed(names, text_of("id")) && question->id == NULL)
         return error_set(error, ACCRETE_BAD_SETTING, "this route needs the parameter id");

@@ -44,6 +44,17 @@ void write_error(struct buffer *out, const char *message)
     json_writer_free(&writer);
 }
 
+enum accrete_status read_state(const struct http_server *server, struct accrete_view_state *state,
+                               struct accrete_error *error)
+{
+    struct accrete_view *view = NULL;
+    TRY(accrete_view_open(server->viewer, &view, error));
+    *state = accrete_view_state(view);
+    state->store.position = (struct accrete_text){0};
+    accrete_view_close(view);
+    return ACCRETE_OK;
+}
+
 static enum accrete_status refuse(struct exchange *exchange, unsigned code, const char *message,
                                   struct accrete_error *error)
 {
@@ -71,23 +82,28 @@ static enum accrete_status route_readiness(struct exchange *exchange, struct acc
     return route_health(exchange, error);
 }
 
+static enum accrete_status route_fresh(struct exchange *exchange, struct accrete_error *error)
+{
+    return answer(exchange->server->viewer, exchange->answer, &exchange->inquiry, &exchange->body, error);
+}
+
 static const struct route {
     const char *path;
     const char *parameters; /* NULL for a route that tells nothing of the graph, and needs no token. */
-    answer_function *answer;
     route_function *function;
+    answer_function *answer;
 } routes[] = {
-    {"/api/node", "id at limit", .answer = answer_node},
-    {"/api/community", "id at offset limit", .answer = answer_community},
-    {"/api/top", "by min_size max_size born_after born_before limit", .answer = answer_top},
-    {"/api/stats", "", .answer = answer_stats},
-    {"/api/status", "", .function = route_status},
-    {"/api/map", "", .function = route_map},
-    {"/api/timeline", "after_seq min_size limit", .function = route_timeline},
-    {"/api/changes", "after_seq type community node min_size", .function = route_changes},
-    {"/metrics", "", .function = route_metrics},
-    {"/healthz", .function = route_health},
-    {"/readyz", .function = route_readiness},
+    {"/api/node", "id at limit", route_fresh, answer_node},
+    {"/api/community", "id at offset limit", route_shared, answer_community},
+    {"/api/top", "by min_size max_size born_after born_before limit", route_shared, answer_top},
+    {"/api/stats", "", route_fresh, answer_stats},
+    {"/api/map", "", route_map, answer_map},
+    {"/api/status", "", route_status, NULL},
+    {"/api/timeline", "after_seq min_size limit", route_timeline, NULL},
+    {"/api/changes", "after_seq type community node min_size", route_changes, NULL},
+    {"/metrics", "", route_metrics, NULL},
+    {"/healthz", NULL, route_health, NULL},
+    {"/readyz", NULL, route_readiness, NULL},
 };
 
 static enum accrete_status follow(struct exchange *exchange, const struct route *route,
@@ -98,12 +114,11 @@ static enum accrete_status follow(struct exchange *exchange, const struct route 
     if (!listener_authorises(server->listener, header_of(exchange, MHD_HTTP_HEADER_AUTHORIZATION)))
         return refuse(exchange, MHD_HTTP_UNAUTHORIZED,
                       "this needs the server's token, in the header Authorization: Bearer TOKEN", error);
+    exchange->answer = route->answer;
+    buffer_put_text(&exchange->wording, text_of(route->path));
     TRY(read_parameters(exchange, route->parameters, error));
     take_turn(server);
-    const enum accrete_status status =
-        route->function != NULL
-            ? route->function(exchange, error)
-            : answer(server->viewer, route->answer, &exchange->inquiry, &exchange->body, error);
+    const enum accrete_status status = route->function(exchange, error);
     end_turn(server);
     return status;
 }
@@ -160,6 +175,7 @@ static enum MHD_Result respond(struct exchange *exchange, const char *method, co
 {
     struct accrete_error error;
     const enum accrete_status status = dispatch(exchange, method, path, &error);
+    buffer_free(&exchange->wording);
     struct buffer *body = &exchange->body;
     if (status != ACCRETE_OK) {
         exchange->type = JSON_TYPE;
@@ -208,8 +224,7 @@ enum accrete_status http_start(struct listener *listener, const char *directory,
     made->listener = listener;
     made->viewer = viewer;
     made->meter = meter;
-    (void)pthread_mutex_init(&made->map.digest.lock, NULL);
-    (void)pthread_mutex_init(&made->timeline.digest.lock, NULL);
+    digests_init(&made->digests);
     (void)sem_init(&made->turns, 0, TURNS);
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/data.mdb", directory);
@@ -238,7 +253,6 @@ void http_stop(struct http_server *server)
         (void)poll(NULL, 0, DRAIN_STEP_MS);
     if (server->daemon != NULL) MHD_stop_daemon(server->daemon);
     if (server->data_file >= 0) (void)close(server->data_file);
-    map_digest_free(&server->map);
-    timeline_digest_free(&server->timeline);
+    digests_free(&server->digests);
     free(server);
 }

@@ -110,10 +110,8 @@ static void put_delays(struct buffer *out, const struct meter_reading *reading)
 enum accrete_status route_metrics(struct exchange *exchange, struct accrete_error *error)
 {
     const struct condition now = condition_of(exchange->server);
-    struct accrete_view *view = NULL;
-    TRY(accrete_view_open(exchange->server->viewer, &view, error));
-    const struct accrete_view_state state = accrete_view_state(view);
-    accrete_view_close(view);
+    struct accrete_view_state state;
+    TRY(read_state(exchange->server, &state, error));
     const struct accrete_stats *stats = &state.stats;
     const struct {
         const char *name;

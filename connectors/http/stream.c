@@ -148,10 +148,9 @@ static enum accrete_status find_start(struct exchange *exchange, struct accrete_
     if (last_id != NULL && read_count(last_id, 0, QUESTION_COUNT_MAX, after_seq, error) != ACCRETE_OK)
         return error_set(error, ACCRETE_BAD_SETTING, "Last-Event-ID expects %s, not %s", error->message,
                          quote(text_of(last_id)).text);
-    struct accrete_view *view = NULL;
-    TRY(accrete_view_open(exchange->server->viewer, &view, error));
-    const struct accrete_store_state stored = accrete_view_state(view).store;
-    accrete_view_close(view);
+    struct accrete_view_state state;
+    TRY(read_state(exchange->server, &state, error));
+    const struct accrete_store_state stored = state.store;
     if (*after_seq < 0) *after_seq = (int64_t)stored.seq;
     if ((uint64_t)*after_seq > stored.seq)
         return error_set(error, ACCRETE_BAD_SETTING,

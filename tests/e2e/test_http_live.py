@@ -43,6 +43,20 @@ def test_many_clients_follow_a_running_engine(piped, printed):
     assert list(stream) == []
 
 
+def test_shared_answers_follow_the_store_and_keep_to_their_questions(piped):
+    server = piped()
+    for count in (1, 2):
+        server.send(f"{count}{n:03} {count}{n:03}0\n" for n in range(100))
+        server.wait_for("top", total=100 * count)
+    # More questions than there are places for their answers.
+    for limit in [*range(1, 100)] * 2:
+        assert len(server.ask("top", limit=limit)["communities"]) == limit
+    server.ask("community", 404, id=201)
+    server.send(["new pair\n"])
+    server.wait_for(communities=201)
+    assert server.ask("community", id=201)["size"] == 2
+
+
 def test_metrics_follow_the_engine(piped):
     server = piped("--skip-bad")
     server.send([*LINES, "a b noon\n"])
