@@ -7,7 +7,7 @@
 /* The members and ends of edges that one answer may read, for all its outlines together. */
 static inline uint64_t effort_allowed(const struct question *question)
 {
-    return question->exact ? UINT64_MAX : 200000;
+    return question->exact ? UINT64_MAX : 100000;
 }
 
 void put_summary(yajl_gen json, const struct accrete_community *community,

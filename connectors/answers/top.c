@@ -18,7 +18,8 @@ struct ranking {
     const struct question *question;
     struct ranked *items;
     size_t count, limit;
-    bool cut; /* The first `limit` items are in order, so nothing behind the last of them can get in. */
+    bool linked; /* The outlines' links are wanted, and not only their centres. */
+    bool cut;    /* The first `limit` items are in order, so nothing behind the last of them can get in. */
     uint64_t matched;
 };
 
@@ -74,20 +75,23 @@ static enum accrete_status outline_all(struct inquiry *inquiry, struct ranking *
     for (size_t count = ranking->count; count > 0; count--) {
         struct ranked *item = &ranking->items[count - 1];
         const uint64_t share = left / count;
-        const uint64_t whole = item->community.size + item->community.edge_ends;
-        TRY(accrete_view_outline(inquiry->view, item->community.id, share, &item->outline, error));
-        left -= whole < share ? whole : share;
+        const uint64_t whole = item->community.size + (ranking->linked ? item->community.edge_ends : 0);
+        const uint64_t spent = whole < share ? whole : share;
+        TRY(accrete_view_outline(inquiry->view, item->community.id, ranking->linked ? share : spent,
+                                 &item->outline, error));
+        if (!ranking->linked) item->outline.sampled = spent < whole;
+        left -= spent;
     }
     return ACCRETE_OK;
 }
 
-/* Free ranking->items whatever this returns. */
-static enum accrete_status put_ranking(struct inquiry *inquiry, size_t limit, struct ranking *ranking,
+/* Give the ranking its limit and `linked`, and free its items whatever this returns. */
+static enum accrete_status put_ranking(struct inquiry *inquiry, struct ranking *ranking,
                                        struct accrete_error *error)
 {
     yajl_gen json = inquiry->json;
-    *ranking = (struct ranking){
-        .question = &inquiry->question, .items = calloc(2 * limit, sizeof *ranking->items), .limit = limit};
+    ranking->question = &inquiry->question;
+    ranking->items = calloc(2 * ranking->limit, sizeof *ranking->items);
     if (ranking->items == NULL) return error_no_memory(error);
     TRY(accrete_view_each_community(inquiry->view, consider, ranking, error));
     sort_and_cut(ranking);
@@ -113,9 +117,8 @@ enum accrete_status answer_top(struct inquiry *inquiry, struct accrete_error *er
         return error_set(error, ACCRETE_BAD_SETTING,
                          "no event in this store had a time, so it cannot filter by time of birth");
     put_text(inquiry->json, "by", text_of(top_order_names[question->by]));
-    struct ranking ranking;
-    const enum accrete_status status =
-        put_ranking(inquiry, question_limit(question, USUAL_LIMIT), &ranking, error);
+    struct ranking ranking = {.limit = question_limit(question, USUAL_LIMIT)};
+    const enum accrete_status status = put_ranking(inquiry, &ranking, error);
     free(ranking.items);
     return status;
 }
@@ -189,8 +192,8 @@ static enum accrete_status put_links(yajl_gen json, const struct ranking *rankin
 
 enum accrete_status answer_map(struct inquiry *inquiry, struct accrete_error *error)
 {
-    struct ranking ranking;
-    enum accrete_status status = put_ranking(inquiry, MAP_COMMUNITIES, &ranking, error);
+    struct ranking ranking = {.limit = MAP_COMMUNITIES, .linked = true};
+    enum accrete_status status = put_ranking(inquiry, &ranking, error);
     if (status == ACCRETE_OK) status = put_links(inquiry->json, &ranking, error);
     free(ranking.items);
     return status;

@@ -2,13 +2,23 @@
 
 import json
 import socket
+import time
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from replaying import changes_in, edges_of, json_lines, members_of, random_lines, stats_of, stored_changes
+from replaying import (
+    WAIT_S,
+    changes_in,
+    edges_of,
+    json_lines,
+    members_of,
+    random_lines,
+    stats_of,
+    stored_changes,
+)
 from serving import Server
 
 PAGE = Path(__file__).resolve().parents[2] / "connectors" / "http" / "page"
@@ -124,7 +134,11 @@ def test_streams_are_limited_and_leave_room_for_questions(server):
     streams = [server.stream() for _ in range(64)]
     assert "64 streams" in server.ask("changes", 503)["error"]
     server.ask("top")
-    assert len(streams) == 64
+    streams.pop().close()
+    deadline = time.monotonic() + WAIT_S
+    while server.get("/api/changes", None, method="HEAD").status == 503:
+        assert time.monotonic() < deadline, "a closed stream kept its place"
+        time.sleep(0.05)
     server.stop()
 
 
