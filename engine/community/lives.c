@@ -57,6 +57,18 @@ static void pass_lives_on(struct story *story, uint64_t event, uint64_t beat)
     }
 }
 
+void lives_fetch(const struct story *story)
+{
+    const struct partition *partition = story->partition;
+    if (partition->log.count == 0) return;
+    const uint32_t groups[] = {partition->log.items[0].from,
+                               partition_group_of(partition, partition->log.items[0].node)};
+    for (size_t i = 0; i < 2 && groups[i] < story->lives.of.count; i++) {
+        prefetch(&story->lives.of.items[groups[i]]);
+        prefetch(&story->lives.of.items[groups[i]].beat);
+    }
+}
+
 void lives_update(struct story *story, uint64_t event)
 {
     const uint64_t beat = lives_beat(story->field, event);

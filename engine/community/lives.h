@@ -24,6 +24,8 @@ uint64_t lives_beat(const struct field *field, uint64_t event);
 double lives_growth(const struct biography *life, uint64_t beat);
 
 struct story;
+/* Start reading what the next call will most likely need. */
+void lives_fetch(const struct story *story);
 /* Call it once the event's ids are settled. */
 void lives_update(struct story *story, uint64_t event);
 

@@ -112,12 +112,13 @@ void story_end_event(struct story *story, uint64_t event)
 {
     if (story->partition->log.count + story->partition->opened.count == 0) return;
     const uint64_t seq = story->seq;
+    lives_fetch(story);
     partition_count_inside(story->partition);
     identity_settle(story);
-    lives_update(story, event);
     tell_births(story, event);
     tell_moves(story, event);
     tell_ends(story, event);
     if (story->seq > seq) change_log_end_event(&story->log);
+    lives_update(story, event);
     clear_event(story);
 }

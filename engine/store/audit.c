@@ -89,8 +89,8 @@ static void digest_engine(struct audit *audit)
         if (graph->nodes.items[node].arrival == 0) continue;
         const uint32_t group = partition_group_of(&engine->partition, node);
         const uint32_t hash = index_hash(names_text(&engine->names, node));
-        audit->digests[INDEX_IDS] += digest(index_pair(hash, node), INDEX_PLAIN);
-        if (group != 0) audit->digests[INDEX_MEMBERS] += digest(index_pair(group, node), INDEX_PLAIN);
+        audit->digests[INDEX_IDS] += digest(index_pair(hash, node), ENTRY_PLAIN);
+        if (group != 0) audit->digests[INDEX_MEMBERS] += digest(index_pair(group, node), ENTRY_PLAIN);
     }
     for (uint32_t edge = 1; edge < graph->edges.count; edge++) {
         const struct edge ends = graph->edges.items[edge];

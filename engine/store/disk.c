@@ -142,8 +142,20 @@ static enum accrete_status end_transaction(struct disk *disk, enum accrete_statu
     MDB_txn *txn = disk->txn;
     disk->txn = NULL;
     if (status == ACCRETE_OK) return disk_result(disk, mdb_txn_commit(txn), error);
-    mdb_txn_abort(txn);
+    if (txn != NULL) mdb_txn_abort(txn);
     return status;
+}
+
+static enum accrete_status begin_writing(struct disk *disk, struct accrete_error *error)
+{
+    disk->dirty_bytes = 0;
+    return disk_result(disk, mdb_txn_begin(disk->env, NULL, 0, &disk->txn), error);
+}
+
+enum accrete_status disk_split(struct disk *disk, struct accrete_error *error)
+{
+    TRY(end_transaction(disk, ACCRETE_OK, error));
+    return begin_writing(disk, error);
 }
 
 enum accrete_status disk_read(struct disk *disk, disk_work *work, void *context, struct accrete_error *error)
@@ -162,8 +174,8 @@ enum accrete_status disk_write(struct disk *disk, size_t bytes, disk_work *work,
     TRY(disk_result(disk, mdb_reader_check(disk->env, NULL), error));
     for (bytes += MAP_STEP / 2;; bytes *= 4) {
         TRY(make_room(disk, bytes, error));
-        TRY(disk_result(disk, mdb_txn_begin(disk->env, NULL, 0, &disk->txn), error));
-        disk->map_full = false;
+        TRY(begin_writing(disk, error));
+        disk->map_full = disk->splitting = false;
         const enum accrete_status status = end_transaction(disk, work(context, error), error);
         if (!disk->map_full) return status;
     }

@@ -42,6 +42,9 @@ struct disk {
     MDB_dbi shelves[SHELF_COUNT];
     int directory; /* A writer holds a lock on it. */
     bool writable, map_full;
+    bool splitting; /* Nothing refers to what is being put, so disk_put may end the transaction at any point.
+                     */
+    size_t dirty_bytes; /* Put in this transaction. */
     struct mapping *mapping;
     uint64_t cursor_moves; /* The mapping's, when the cursor was opened. */
     uint32_t graph;
@@ -71,6 +74,16 @@ enum accrete_status disk_write(struct disk *disk, size_t bytes, disk_work *work,
                                struct accrete_error *error);
 
 /* The rest is for use inside such work. */
+
+/* LMDB holds a transaction's pages in memory, so a large write is better made as several. */
+static inline bool disk_is_due_to_split(const struct disk *disk)
+{
+    return disk->dirty_bytes > 4 << 20;
+}
+
+/* Commit what the work has done so far, which stays even if the rest fails, and go on in a new transaction.
+ */
+enum accrete_status disk_split(struct disk *disk, struct accrete_error *error);
 
 struct found {
     bool exists;

@@ -30,7 +30,7 @@ static void add_links(struct radix *sorter, const struct accrete_commit *commit)
     for (size_t at = 0; at < commit->unlinked.length; at += sizeof(struct edge)) {
         struct edge ends;
         memcpy(&ends, commit->unlinked.bytes + at, sizeof ends);
-        add_link(sorter, ends, INDEX_DELETED);
+        add_link(sorter, ends, ENTRY_DELETED);
     }
     for (struct cursor in = cursor_over(buffer_text(&commit->runs[TABLE_EDGES])); cursor_has_more(&in);) {
         cursor_number(&in);
@@ -46,8 +46,8 @@ static void add_members(struct radix *sorter, const struct buffer *reseated)
     for (size_t at = 0; at < reseated->length; at += sizeof(struct reseating)) {
         struct reseating move;
         memcpy(&move, reseated->bytes + at, sizeof move);
-        if (move.from != 0) radix_add(sorter, index_pair(move.from, move.node), INDEX_DELETED);
-        if (move.to != 0) radix_add(sorter, index_pair(move.to, move.node), INDEX_PLAIN);
+        if (move.from != 0) radix_add(sorter, index_pair(move.from, move.node), ENTRY_DELETED);
+        if (move.to != 0) radix_add(sorter, index_pair(move.to, move.node), ENTRY_PLAIN);
     }
 }
 
@@ -57,7 +57,7 @@ static void add_communities(struct radix *sorter, const struct buffer *renamed, 
         struct renaming change;
         memcpy(&change, renamed->bytes + at, sizeof change);
         const uint64_t id = old ? change.from : change.to;
-        if (id != 0) radix_add(sorter, id, old ? INDEX_DELETED : change.group);
+        if (id != 0) radix_add(sorter, id, old ? ENTRY_DELETED : change.group);
     }
 }
 
@@ -66,8 +66,8 @@ void index_commit(const struct accrete_commit *commit, size_t index, struct radi
     const struct head *head = &commit->head;
     if (index == INDEX_IDS) {
         radix_begin(sorter, UINT64_MAX);
-        add_ids(sorter, &commit->unnamed, INDEX_DELETED);
-        add_ids(sorter, &commit->runs[TABLE_NAMES], INDEX_PLAIN);
+        add_ids(sorter, &commit->unnamed, ENTRY_DELETED);
+        add_ids(sorter, &commit->runs[TABLE_NAMES], ENTRY_PLAIN);
     } else if (index == INDEX_LINKS) {
         radix_begin(sorter, index_pair(head->highest[TABLE_NODES], UINT32_MAX));
         add_links(sorter, commit);
@@ -88,7 +88,7 @@ void index_begin_history(struct radix sorters[HISTORY_INDEXES])
 
 static void add_community(struct radix *sorter, uint64_t id, uint64_t page)
 {
-    if (id != 0) radix_add(sorter, index_page_key(index_community_subject(id), page), INDEX_PLAIN);
+    if (id != 0) radix_add(sorter, index_page_key(index_community_subject(id), page), ENTRY_PLAIN);
 }
 
 void index_change(struct radix sorters[HISTORY_INDEXES], const struct accrete_change *change, uint64_t page)
@@ -96,7 +96,7 @@ void index_change(struct radix sorters[HISTORY_INDEXES], const struct accrete_ch
     struct radix *moves = &sorters[INDEX_COMMUNITY_MOVES - INDEX_NODE_MOVES];
     struct radix *lineage = &sorters[INDEX_LINEAGE - INDEX_NODE_MOVES];
     for (size_t i = 0; i < change->node_count; i++)
-        radix_add(&sorters[0], index_page_key(index_node_subject(change->nodes[i]), page), INDEX_PLAIN);
+        radix_add(&sorters[0], index_page_key(index_node_subject(change->nodes[i]), page), ENTRY_PLAIN);
     add_community(moves, change->from, page);
     add_community(moves, change->to, page);
     add_community(lineage, change->community, page);
@@ -111,8 +111,8 @@ enum accrete_status index_write(struct radix *sorter, struct run_writer *writer,
         for (size_t i = 0; i < count; i++) {
             const uint64_t number = entries[i].value;
             char bytes[VARINT_MAX];
-            struct accrete_text value = {number != INDEX_DELETED ? bytes : NULL, 0};
-            if (number != INDEX_DELETED && number != INDEX_PLAIN)
+            struct accrete_text value = {number != ENTRY_DELETED ? bytes : NULL, 0};
+            if (number != ENTRY_DELETED && number != ENTRY_PLAIN)
                 value.length = (size_t)(varint_write(bytes, number) - bytes);
             TRY(run_add(writer, entries[i].key, value, error));
         }

@@ -1,4 +1,5 @@
-/* The indexes, which a commit's rows and changes imply. Each maps a key to a number.
+/* The indexes, which a commit's rows and changes imply. Each maps a key to a number, and an empty value
+ * stands for ENTRY_PLAIN.
  *
  *     ids              hash of an id, node       nothing
  *     links            node, neighbour           weight
@@ -14,8 +15,6 @@
 #include "store/ledger.h"
 #include "store/radix.h"
 
-/* The number of an entry with an empty value. It is a weight of 1, so that most links have none. */
-enum { INDEX_DELETED = 0, INDEX_PLAIN = ACCRETE_MILLION };
 enum { PAGE_BITS = 40, HISTORY_INDEXES = STACK_COUNT - INDEX_NODE_MOVES };
 #define PAGE_MASK ((UINT64_C(1) << PAGE_BITS) - 1)
 
@@ -51,7 +50,7 @@ static inline uint64_t index_page_of(uint64_t key)
 
 static inline uint64_t index_number(struct accrete_text value)
 {
-    if (value.length == 0) return value.bytes != NULL ? INDEX_PLAIN : INDEX_DELETED;
+    if (value.length == 0) return value.bytes != NULL ? ENTRY_PLAIN : ENTRY_DELETED;
     struct cursor in = cursor_over(value);
     return cursor_number(&in);
 }

@@ -17,6 +17,9 @@ enum {
     STACK_COUNT
 };
 
+/* A commit's runs are numbered commit × STACK_COUNT + stack, and the outputs of merges from here on. */
+#define FIRST_MERGED_RUN (UINT64_C(1) << 55)
+
 /* The runs of one table or index, oldest first. */
 struct stack {
     struct run *runs;
@@ -27,7 +30,7 @@ struct stack {
 struct ledger {
     uint64_t commit, released;
     uint64_t merged;               /* No run of a later commit was merged. At most `released`. */
-    uint64_t runs;                 /* The last run's number. */
+    uint64_t merges;               /* Begun so far. */
     uint64_t pages, pages_dropped; /* The history holds the pages after the second, up to the first. */
     uint64_t dropped, dropped_us;  /* The seq and the time of the last change that it no longer holds. */
     uint64_t history_bytes;

@@ -125,8 +125,10 @@ enum accrete_status merge_advance(struct disk *disk, struct ledger *ledger, cons
     struct stack *own = &ledger->stacks[stack];
     for (struct span span; (span = find_due(ledger, head, stack)).count > 0;) {
         const struct run last = own->runs[span.first + span.count - 1];
-        const struct run output = {
-            .number = ++ledger->runs, .commit = last.commit, .page = last.page, .inputs = span.count};
+        const struct run output = {.number = FIRST_MERGED_RUN + ledger->merges++,
+                                   .commit = last.commit,
+                                   .page = last.page,
+                                   .inputs = span.count};
         TRY(stack_insert(own, span.first + span.count, output, error));
         if (last.commit > ledger->merged) ledger->merged = last.commit;
     }

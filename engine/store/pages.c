@@ -5,7 +5,7 @@
 /* With its heading, a page then fits one value, unless it is one long change. */
 enum { PAGE_BYTES = VALUE_BYTES - 5 * VARINT_MAX };
 
-static enum accrete_status put_page(struct disk *disk, struct ledger *ledger,
+static enum accrete_status put_page(struct disk *disk, struct pages_added *added,
                                     const struct change_place *first, const struct change_place *end,
                                     bool ends_event, struct buffer *blob, struct accrete_error *error)
 {
@@ -18,11 +18,11 @@ static enum accrete_status put_page(struct disk *disk, struct ledger *ledger,
     buffer_put_number(blob, ends_event);
     buffer_append(blob, first->rest.next, (size_t)(end->rest.next - first->rest.next));
     if (blob->failed) return error_no_memory(error);
-    ledger->history_bytes += blob->length;
-    return disk_put_blob(disk, SHELF_CHANGES, ++ledger->pages, buffer_text(blob), error);
+    added->bytes += blob->length;
+    return disk_put_blob(disk, SHELF_CHANGES, ++added->last, buffer_text(blob), error);
 }
 
-enum accrete_status pages_write(struct disk *disk, struct ledger *ledger, struct accrete_text changes,
+enum accrete_status pages_write(struct disk *disk, struct pages_added *added, struct accrete_text changes,
                                 struct radix sorters[HISTORY_INDEXES], struct buffer *blob,
                                 struct accrete_error *error)
 {
@@ -34,13 +34,13 @@ enum accrete_status pages_write(struct disk *disk, struct ledger *ledger, struct
         const struct change_place before = place;
         TRY(change_log_next(&place, &room, error));
         if (place.rest.next - first.rest.next > PAGE_BYTES && before.rest.next > first.rest.next) {
-            TRY(put_page(disk, ledger, &first, &before, ends_event, blob, error));
+            TRY(put_page(disk, added, &first, &before, ends_event, blob, error));
             first = before;
         }
-        index_change(sorters, &room.change, ledger->pages + 1);
+        index_change(sorters, &room.change, added->last + 1);
         ends_event = room.change.last;
     }
-    return changes.length > 0 ? put_page(disk, ledger, &first, &place, ends_event, blob, error) : ACCRETE_OK;
+    return changes.length > 0 ? put_page(disk, added, &first, &place, ends_event, blob, error) : ACCRETE_OK;
 }
 
 enum accrete_status page_parse(struct accrete_text bytes, struct page_of_changes *page,

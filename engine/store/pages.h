@@ -11,10 +11,14 @@ struct page_of_changes {
     bool ends_event;
 };
 
+struct pages_added {
+    uint64_t last, bytes;
+};
+
 /* All of these work inside a transaction. */
 
-/* Add a commit's changes to the history, and their index entries to the sorters. */
-enum accrete_status pages_write(struct disk *disk, struct ledger *ledger, struct accrete_text changes,
+/* Add a commit's changes after page `added->last`, and their index entries to the sorters. */
+enum accrete_status pages_write(struct disk *disk, struct pages_added *added, struct accrete_text changes,
                                 struct radix sorters[HISTORY_INDEXES], struct buffer *blob,
                                 struct accrete_error *error);
 

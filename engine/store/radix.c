@@ -15,21 +15,21 @@ struct radix_slab {
     struct radix_slab *next;
 };
 
-void radix_free(struct radix *sorter)
+void radix_pool_free(struct radix_pool *pool)
 {
-    while (sorter->slabs != NULL) {
-        struct radix_slab *slab = sorter->slabs;
-        sorter->slabs = slab->next;
+    while (pool->slabs != NULL) {
+        struct radix_slab *slab = pool->slabs;
+        pool->slabs = slab->next;
         free(slab);
     }
-    buffer_free(&sorter->work);
+    buffer_free(&pool->work);
 }
 
 static void empty_bucket(struct radix *sorter, struct radix_bucket *bucket)
 {
     if (bucket->blocks == 0) return;
-    bucket->last->next = sorter->unused;
-    sorter->unused = bucket->first;
+    bucket->last->next = sorter->pool->unused;
+    sorter->pool->unused = bucket->first;
     *bucket = (struct radix_bucket){0};
 }
 
@@ -39,27 +39,27 @@ void radix_begin(struct radix *sorter, uint64_t highest)
     sorter->shift = (unsigned)(56 - __builtin_clzll(highest | (RADIX_BUCKETS - 1)));
     sorter->drained = 0;
     sorter->failed = false;
-    buffer_clear(&sorter->work);
+    buffer_clear(&sorter->pool->work);
 }
 
 bool radix_extend(struct radix *sorter, struct radix_bucket *bucket)
 {
-    if (sorter->unused == NULL) {
+    if (sorter->pool->unused == NULL) {
         struct radix_slab *slab = sorter->failed ? NULL : malloc(sizeof *slab);
         sorter->failed = slab == NULL;
         if (slab == NULL) return false;
-        slab->next = sorter->slabs;
-        sorter->slabs = slab;
+        slab->next = sorter->pool->slabs;
+        sorter->pool->slabs = slab;
         for (size_t i = SLAB_BLOCKS; i-- > 0;) {
-            slab->blocks[i].next = sorter->unused;
-            sorter->unused = &slab->blocks[i];
+            slab->blocks[i].next = sorter->pool->unused;
+            sorter->pool->unused = &slab->blocks[i];
         }
     }
-    struct radix_block *block = sorter->unused;
-    sorter->unused = block->next;
+    struct radix_block *block = sorter->pool->unused;
+    sorter->pool->unused = block->next;
     *(bucket->blocks++ == 0 ? &bucket->first : &bucket->last->next) = block;
     bucket->last = block;
-    bucket->room = BLOCK_ENTRIES;
+    bucket->room = BLOCK_WORDS;
     return true;
 }
 
@@ -100,20 +100,37 @@ static struct entry *sort_by_digits(struct entry *from, struct entry *to, size_t
     return from;
 }
 
+/* Turn a bucket's words back into entries, and return how many. */
+static size_t unpack(const struct radix_bucket *bucket, uint64_t top_bits, struct entry *entries)
+{
+    size_t count = 0;
+    bool value_is_next = false;
+    for (const struct radix_block *block = bucket->first;; block = block->next) {
+        const size_t words = BLOCK_WORDS - (block == bucket->last ? bucket->room : 0);
+        for (size_t i = 0; i < words; i++) {
+            const uint64_t word = block->words[i];
+            if (value_is_next)
+                entries[count - 1].value = word;
+            else
+                entries[count++] =
+                    (struct entry){top_bits | word >> WORD_KIND_BITS, (word & WORD_PLAIN) * ENTRY_PLAIN};
+            value_is_next = !value_is_next && (word & WORD_VALUED) != 0;
+        }
+        if (block == bucket->last) return count;
+    }
+}
+
 size_t radix_drain(struct radix *sorter, const struct entry **entries)
 {
     while (sorter->drained < RADIX_BUCKETS && sorter->buckets[sorter->drained].blocks == 0) sorter->drained++;
     if (sorter->drained == RADIX_BUCKETS) return 0;
     struct radix_bucket *bucket = &sorter->buckets[sorter->drained];
-    const size_t count = (size_t)bucket->blocks * BLOCK_ENTRIES - bucket->room;
-    sorter->failed |= !buffer_reserve(&sorter->work, 2 * count * sizeof(struct entry));
+    const size_t words = (size_t)bucket->blocks * BLOCK_WORDS;
+    sorter->failed |= !buffer_reserve(&sorter->pool->work, 2 * words * sizeof(struct entry));
     if (sorter->failed) return 0;
 
-    struct entry *sorted = (struct entry *)(void *)sorter->work.bytes;
-    const struct radix_block *block = bucket->first;
-    for (size_t at = 0; at < count; at += BLOCK_ENTRIES, block = block->next)
-        memcpy(sorted + at, block->entries,
-               (count - at < BLOCK_ENTRIES ? count - at : BLOCK_ENTRIES) * sizeof *sorted);
+    struct entry *sorted = (struct entry *)(void *)sorter->pool->work.bytes;
+    const size_t count = unpack(bucket, (uint64_t)sorter->drained << sorter->shift, sorted);
     empty_bucket(sorter, bucket);
     if (count <= INSERTION_MAX)
         sort_by_insertion(sorted, count);

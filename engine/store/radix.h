@@ -5,14 +5,21 @@
 
 #include "support/buffer.h"
 
-enum { RADIX_BUCKETS = 256, BLOCK_ENTRIES = 63 };
+enum { RADIX_BUCKETS = 256, BLOCK_WORDS = 127 };
+
+/* The two values that nearly all entries have. The second is a weight of 1. */
+enum { ENTRY_DELETED = 0, ENTRY_PLAIN = ACCRETE_MILLION };
+
+/* A bucket stands for the top bits of its keys, which leaves room in a word for one of these. Only the last
+ * is followed by a word of value. */
+enum { WORD_DELETED, WORD_PLAIN, WORD_VALUED, WORD_KIND_BITS = 2 };
 
 struct entry {
     uint64_t key, value;
 };
 
 struct radix_block {
-    struct entry entries[BLOCK_ENTRIES];
+    uint64_t words[BLOCK_WORDS];
     struct radix_block *next;
 };
 
@@ -21,18 +28,23 @@ struct radix_bucket {
     uint32_t blocks, room;
 };
 
-/* It keeps its memory from use to use. A zeroed one is ready to begin. */
-struct radix {
-    struct radix_bucket buckets[RADIX_BUCKETS];
-    unsigned shift;
-    size_t drained; /* Buckets. */
-    bool failed;    /* Memory was short. */
+/* Memory that sorters share, and keep from use to use. A zeroed one is empty. */
+struct radix_pool {
     struct radix_block *unused;
     struct radix_slab *slabs;
     struct buffer work;
 };
 
-void radix_free(struct radix *sorter);
+/* One that is zeroed but for its pool is ready to begin. */
+struct radix {
+    struct radix_pool *pool;
+    struct radix_bucket buckets[RADIX_BUCKETS];
+    unsigned shift;
+    size_t drained; /* Buckets. */
+    bool failed;    /* Memory was short. */
+};
+
+void radix_pool_free(struct radix_pool *pool);
 
 /* Start afresh, for keys of at most `highest`. */
 void radix_begin(struct radix *sorter, uint64_t highest);
@@ -40,11 +52,19 @@ void radix_begin(struct radix *sorter, uint64_t highest);
 /* For radix_add. */
 bool radix_extend(struct radix *sorter, struct radix_bucket *bucket);
 
+static inline void radix_put_word(struct radix *sorter, struct radix_bucket *bucket, uint64_t word)
+{
+    if (bucket->room > 0 || radix_extend(sorter, bucket))
+        bucket->last->words[BLOCK_WORDS - bucket->room--] = word;
+}
+
 static inline void radix_add(struct radix *sorter, uint64_t key, uint64_t value)
 {
     struct radix_bucket *bucket = &sorter->buckets[(key >> sorter->shift) % RADIX_BUCKETS];
-    if (bucket->room == 0 && !radix_extend(sorter, bucket)) return;
-    bucket->last->entries[BLOCK_ENTRIES - bucket->room--] = (struct entry){key, value};
+    uint64_t kind = value == ENTRY_DELETED ? WORD_DELETED : WORD_VALUED;
+    if (value == ENTRY_PLAIN) kind = WORD_PLAIN;
+    radix_put_word(sorter, bucket, key << WORD_KIND_BITS | kind);
+    if (kind == WORD_VALUED) radix_put_word(sorter, bucket, value);
 }
 
 /* The next entries in order of key, and of each key only the last that was added. Returns how many, or 0 at

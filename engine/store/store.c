@@ -76,6 +76,7 @@ enum accrete_status accrete_store_open(const char *directory, enum accrete_acces
         free(opened);
         return error_no_memory(error);
     }
+    for (size_t i = 0; i < HISTORY_INDEXES; i++) opened->sorters[i].pool = &opened->pool;
     opened->history_bytes_max = ACCRETE_HISTORY_DEFAULT;
     enum accrete_status status = disk_open(&opened->disk, directory, access == ACCRETE_WRITE, error);
     if (status == ACCRETE_OK) status = disk_read(&opened->disk, read_state, opened, error);
@@ -95,7 +96,7 @@ void accrete_store_close(struct accrete_store *store)
     buffer_free(&store->last.bytes);
     buffer_free(&store->scratch);
     buffer_free(&store->blob);
-    for (size_t i = 0; i < HISTORY_INDEXES; i++) radix_free(&store->sorters[i]);
+    radix_pool_free(&store->pool);
     free(store->directory);
     free(store);
 }

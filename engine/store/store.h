@@ -20,6 +20,7 @@ struct accrete_store {
     uint64_t history_bytes_max;
     struct heading last;
     struct buffer scratch, blob;
+    struct radix_pool pool;
     struct radix sorters[HISTORY_INDEXES];
 };
 

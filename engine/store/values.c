@@ -103,7 +103,8 @@ enum accrete_status disk_put(struct disk *disk, enum shelf shelf, struct key key
     TRY(disk_result(disk, mdb_put(disk->txn, disk->shelves[shelf], &at, &room, MDB_RESERVE), error));
     memcpy(room.mv_data, value.bytes, value.length);
     memcpy((char *)room.mv_data + value.length, &sum, sizeof sum);
-    return ACCRETE_OK;
+    disk->dirty_bytes += room.mv_size;
+    return disk->splitting && disk_is_due_to_split(disk) ? disk_split(disk, error) : ACCRETE_OK;
 }
 
 enum accrete_status disk_delete(struct disk *disk, enum shelf shelf, struct key first, struct key end,

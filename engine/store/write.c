@@ -1,4 +1,7 @@
-/* Writing commits, each with its share of the merging. */
+/* Writing commits, each with its share of the merging.
+ *
+ * A commit's runs and pages count only once the ledger names them, and that is the last thing written. So a
+ * large one can be spread over several transactions, and is still all or nothing. */
 #include "store/merge.h"
 #include "store/pages.h"
 #include "store/store.h"
@@ -7,6 +10,7 @@ enum {
     /* A write takes each merge this many times as far as it has made its stack grow, so merges keep up. */
     PACE = 2,
     SLICE_BYTES_MIN = 1 << 15,
+    SLICE_BYTES_MAX = 1 << 20,
     TIDY_BYTES = 1 << 18,
     TRIM_BYTES_MIN = 1 << 18,
 };
@@ -52,14 +56,12 @@ static enum accrete_status write_rows(const struct buffer *rows, struct run_writ
     return ACCRETE_OK;
 }
 
-/* Put the commit's run on a stack, and do the merging that it pays for. */
-static enum accrete_status push_run(const struct writing *writing, size_t stack, struct accrete_error *error)
+static enum accrete_status write_run(const struct writing *writing, size_t stack, struct run *run,
+                                     struct accrete_error *error)
 {
     struct accrete_store *store = writing->store;
-    struct ledger *ledger = &store->draft;
-    struct run run = {.number = ++ledger->runs, .commit = ledger->commit, .page = ledger->pages};
     struct run_writer writer;
-    run_writer_begin(&writer, &store->disk, &run);
+    run_writer_begin(&writer, &store->disk, run);
     if (stack < TABLE_COUNT) {
         TRY(write_rows(&writing->commit->runs[stack], &writer, error));
     } else if (stack < INDEX_NODE_MOVES) {
@@ -68,24 +70,75 @@ static enum accrete_status push_run(const struct writing *writing, size_t stack,
     } else {
         TRY(index_write(&store->sorters[stack - INDEX_NODE_MOVES], &writer, error));
     }
-    TRY(run_flush(&writer, error));
-    if (run.entries > 0) TRY(stack_insert(&ledger->stacks[stack], ledger->stacks[stack].count, run, error));
-    return merge_advance(&store->disk, ledger, &writing->commit->head, stack,
-                         PACE * run.bytes + SLICE_BYTES_MIN, error);
+    return run_flush(&writer, error);
+}
+
+/* What a commit adds, until the ledger takes it in. */
+struct addition {
+    struct run runs[STACK_COUNT];
+    struct pages_added history;
+};
+
+static enum accrete_status write_addition(const struct writing *writing, struct addition *addition,
+                                          struct accrete_error *error)
+{
+    struct accrete_store *store = writing->store;
+    struct disk *disk = &store->disk;
+    const uint64_t commit = store->draft.commit + 1;
+    addition->history = (struct pages_added){.last = store->draft.pages};
+    /* An earlier try may have left some. */
+    TRY(disk_delete(disk, SHELF_RUNS, (struct key){commit * STACK_COUNT, 0},
+                    (struct key){FIRST_MERGED_RUN, 0}, error));
+    TRY(disk_delete(disk, SHELF_CHANGES, (struct key){store->draft.pages + 1, 0}, (struct key){NO_KEY, 0},
+                    error));
+    disk->splitting = true;
+    index_begin_history(store->sorters);
+    TRY(pages_write(disk, &addition->history, buffer_text(&writing->commit->changes), store->sorters,
+                    &store->blob, error));
+    /* The history's indexes come first, to free their sorters. */
+    for (size_t stack = STACK_COUNT; stack-- > 0;) {
+        addition->runs[stack] = (struct run){
+            .number = commit * STACK_COUNT + stack, .commit = commit, .page = addition->history.last};
+        TRY(write_run(writing, stack, &addition->runs[stack], error));
+    }
+    disk->splitting = false;
+    return ACCRETE_OK;
+}
+
+static enum accrete_status pay_for(struct accrete_store *store, size_t stack, uint64_t added_bytes,
+                                   struct accrete_error *error)
+{
+    uint64_t owed = PACE * added_bytes + SLICE_BYTES_MIN;
+    while (owed > 0 && merge_is_due(&store->draft, &store->last.head, stack)) {
+        const uint64_t bytes = owed < SLICE_BYTES_MAX ? owed : SLICE_BYTES_MAX;
+        owed -= bytes;
+        TRY(merge_advance(&store->disk, &store->draft, &store->last.head, stack, bytes, error));
+        if (!disk_is_due_to_split(&store->disk)) continue;
+        TRY(ledger_write(&store->disk, &store->draft, &store->blob, error));
+        TRY(disk_split(&store->disk, error));
+    }
+    return ACCRETE_OK;
 }
 
 static enum accrete_status put_commit(const struct writing *writing, struct accrete_error *error)
 {
     struct accrete_store *store = writing->store;
-    const struct accrete_text changes = buffer_text(&writing->commit->changes);
-    const uint64_t number = ++store->draft.commit;
-    index_begin_history(store->sorters);
-    TRY(pages_write(&store->disk, &store->draft, changes, store->sorters, &store->blob, error));
-    TRY(trim_history(store, PACE * changes.length + TRIM_BYTES_MIN, error));
-    /* The history's indexes come first, to free their sorters. */
-    for (size_t stack = STACK_COUNT; stack-- > 0;) TRY(push_run(writing, stack, error));
-    TRY(disk_put_blob(&store->disk, SHELF_REJECTS, number, writing->rejects, error));
-    return disk_put_blob(&store->disk, SHELF_HEADS, number, buffer_text(&store->scratch), error);
+    struct ledger *ledger = &store->draft;
+    struct addition addition;
+    TRY(write_addition(writing, &addition, error));
+    for (size_t stack = 0; stack < STACK_COUNT; stack++)
+        TRY(pay_for(store, stack, addition.runs[stack].bytes, error));
+
+    ledger->commit++;
+    ledger->pages = addition.history.last;
+    ledger->history_bytes += addition.history.bytes;
+    for (size_t stack = 0; stack < STACK_COUNT; stack++)
+        if (addition.runs[stack].entries > 0)
+            TRY(stack_insert(&ledger->stacks[stack], ledger->stacks[stack].count, addition.runs[stack],
+                             error));
+    TRY(trim_history(store, PACE * addition.history.bytes + TRIM_BYTES_MIN, error));
+    TRY(disk_put_blob(&store->disk, SHELF_REJECTS, ledger->commit, writing->rejects, error));
+    return disk_put_blob(&store->disk, SHELF_HEADS, ledger->commit, buffer_text(&store->scratch), error);
 }
 
 /* One stack at a time, so that a step stays short. */
@@ -103,9 +156,9 @@ static enum accrete_status transact(void *context, struct accrete_error *error)
     struct accrete_store *store = writing->store;
     TRY(store_read_draft(store, error));
     store->draft.released = store->released;
+    TRY(writing->commit != NULL ? put_commit(writing, error) : tidy(store, error));
     TRY(delete_up_to(&store->disk, SHELF_REJECTS, store->released + 1, error));
     TRY(delete_up_to(&store->disk, SHELF_HEADS, store->released, error));
-    TRY(writing->commit != NULL ? put_commit(writing, error) : tidy(store, error));
     return ledger_write(&store->disk, &store->draft, &store->blob, error);
 }
 
