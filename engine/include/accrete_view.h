@@ -30,6 +30,7 @@ enum accrete_status accrete_store_viewer(struct accrete_store *store, struct acc
 /* Close its views first. */
 void accrete_viewer_close(struct accrete_viewer *viewer);
 
+/* At most 126 can be open on one store, in all processes together. */
 enum accrete_status accrete_view_open(struct accrete_viewer *viewer, struct accrete_view **view,
                                       struct accrete_error *error);
 void accrete_view_close(struct accrete_view *view);
@@ -82,7 +83,7 @@ struct accrete_surroundings {
     size_t attractor_count;
 };
 
-/* With at most `limit` attractors. All zero if there is no such node. */
+/* With at most `limit` attractors, and never more than 256. All zero if there is no such node. */
 enum accrete_status accrete_view_surroundings(struct accrete_view *view, struct accrete_text id, size_t limit,
                                               struct accrete_surroundings *surroundings,
                                               struct accrete_error *error);
@@ -165,15 +166,16 @@ struct accrete_link {
 };
 
 struct accrete_outline {
-    struct accrete_node centre;       /* The member with the most neighbours; among equals, the oldest. */
+    struct accrete_node
+        centre; /* Of the members read, the one with most neighbours; among equals, the oldest. */
     const struct accrete_link *links; /* To the neighbouring communities, heaviest first. */
     size_t link_count;
     bool
         sampled; /* It was too large to read whole. The links are scaled up, and light ones may be missing. */
 };
 
-/* Reads about `effort` members and ends of edges at most, in roughly a microsecond each. All zero for an id
- * that is not alive. */
+/* Reads at most `effort` members, and as many ends of edges. A few hundred give a sketch within a millisecond
+ * or two. All zero for an id that is not alive. */
 enum accrete_status accrete_view_outline(struct accrete_view *view, uint64_t id, uint64_t effort,
                                          struct accrete_outline *outline, struct accrete_error *error);
 

@@ -16,7 +16,7 @@
 #define LOCK_FILE "lock.mdb"
 #define NEW_FILE "new.mdb"
 
-enum { MAP_STEP = 1 << 18, FILE_MODE = 0666, DIRECTORY_MODE = 0777 };
+enum { MAP_STEP = 1 << 18, DIRTY_BYTES_MAX = 4 << 20, FILE_MODE = 0666, DIRECTORY_MODE = 0777 };
 
 /* LMDB's own sizes: its table of readers, and its two meta pages. */
 enum { LOCK_FILE_BYTES = 8192, DATA_FILE_BYTES_MIN = 2 * 4096 };
@@ -303,7 +303,10 @@ static enum accrete_status reserve_lock_file(struct disk *disk, struct accrete_e
 enum accrete_status disk_open(struct disk *disk, const char *directory, bool writable,
                               struct accrete_error *error)
 {
-    *disk = (struct disk){.directory = -1, .writable = writable, .mapping = malloc(sizeof *disk->mapping)};
+    *disk = (struct disk){.directory = -1,
+                          .writable = writable,
+                          .dirty_bytes_max = DIRTY_BYTES_MAX,
+                          .mapping = malloc(sizeof *disk->mapping)};
     if (disk->mapping == NULL) return error_no_memory(error);
     *disk->mapping = (struct mapping){.lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP};
     TRY(find_data_file(disk, directory, error));

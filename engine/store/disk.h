@@ -44,7 +44,8 @@ struct disk {
     bool writable, map_full;
     bool splitting; /* Nothing refers to what is being put, so disk_put may end the transaction at any point.
                      */
-    size_t dirty_bytes; /* Put in this transaction. */
+    size_t dirty_bytes;     /* Put in this transaction. */
+    size_t dirty_bytes_max; /* Tests lower it. */
     struct mapping *mapping;
     uint64_t cursor_moves; /* The mapping's, when the cursor was opened. */
     uint32_t graph;
@@ -78,7 +79,7 @@ enum accrete_status disk_write(struct disk *disk, size_t bytes, disk_work *work,
 /* LMDB holds a transaction's pages in memory, so a large write is better made as several. */
 static inline bool disk_is_due_to_split(const struct disk *disk)
 {
-    return disk->dirty_bytes > 4 << 20;
+    return disk->dirty_bytes > disk->dirty_bytes_max;
 }
 
 /* Commit what the work has done so far, which stays even if the rest fails, and go on in a new transaction.

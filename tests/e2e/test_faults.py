@@ -81,7 +81,7 @@ def folder():
 
 
 def padded(lines):
-    """Long ids, so that a short trace grows the map and makes the journal fold."""
+    """Long ids, so that a short trace grows the map and makes its runs merge."""
     return ["{:x<2000} {:x<2000} {}\n".format(*line.split()) for line in lines]
 
 

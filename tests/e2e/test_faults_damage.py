@@ -16,7 +16,7 @@ READERS = [["verify"], ["query", "stats"], ["export", "members"], ["export", "ed
 
 @pytest.fixture(scope="module")
 def original(accrete, tmp_path_factory):
-    """Written by several runs, so that its journal has rows that overlay each other."""
+    """Written by several runs, so that it has rows that overlay each other."""
     folder = tmp_path_factory.mktemp("original")
     for end in (1000, 2000, 2500):
         accrete("replay", write(folder / "trace", LINES[:end]), "--store", folder / "store")

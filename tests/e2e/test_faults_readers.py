@@ -116,7 +116,7 @@ def test_a_killed_reader_stops_holding_pages(accrete, store, tmp_path):
 def test_an_export_that_nobody_reads_holds_no_pages(accrete, store, what):
     writer = Writer(accrete, store)
     writer.send(untimed(random_lines(100_000)))
-    writer.growth(commits=50)  # The first commit is folded meanwhile, which takes room too.
+    writer.growth(commits=50)  # The first merges take room too.
     expected = accrete("export", "--store", store, what).stdout
     reader = accrete.start("export", "--store", store, what)
     printed = read_until(reader.stdout.fileno(), "\n")

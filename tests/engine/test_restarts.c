@@ -1,4 +1,4 @@
-/* Where commits, folds and restarts fall changes no output. TEST_SEED and TEST_ROUNDS pick the streams. */
+/* Where commits, merges and restarts fall changes no output. TEST_SEED and TEST_ROUNDS pick the streams. */
 #include "harness/rig.h"
 
 #include <inttypes.h>
@@ -17,7 +17,7 @@ static void keep_up(struct rig *rig, enum upkeep upkeep, uint64_t *random)
 {
     if (upkeep == UPKEEP_FULL) rig_fold(rig);
     if (upkeep != UPKEEP_PARTIAL || random_below(random, 3) != 0) return;
-    /* Leave some commits unreleased, and any folding half done. */
+    /* Leave some commits unreleased, and any merge half done. */
     const struct accrete_store_state state = accrete_store_state(rig->store);
     accrete_store_release(rig->store,
                           state.released + random_below(random, state.commit - state.released + 1));
@@ -101,7 +101,7 @@ static void commit_sizes_change_no_output(void **state)
     check_mixes(60, 1000, (struct schedule){.longest_commit = 300, .reopen_odds = UINT64_MAX});
 }
 
-/* Long enough that folding takes several steps, and that restarts fall inside surveys. */
+/* Long enough that a merge takes several steps, and that restarts fall inside surveys. */
 static void restarts_in_a_long_stream_change_no_output(void **state)
 {
     (void)state;

@@ -67,6 +67,7 @@ static void check_stream(struct plan plan, struct recipe recipe, struct schedule
         count = 1 + random_below(random, random_below(random, 4) == 0 ? schedule.longest_commit : 20);
         if (count > stream.length - done) count = stream.length - done;
         accrete_store_keep_history(rig->store, schedule.history_bytes);
+        store_split_after(rig->store, 30000);
         commit(rig, stream.steps + done, count);
         assert_ok(accrete_commit_each_change(rig->commit, chronicle_receive, &chronicle, &rig->error),
                   &rig->error);
@@ -185,6 +186,7 @@ enum { PATH_NODES = 20000, PATH_COMMITS = 40 };
 static void lengthen_path(struct rig *rig)
 {
     const int first = (int)rig_stats(rig).events;
+    store_split_after(rig->store, 5000);
     for (int node = first; node < first + PATH_NODES / PATH_COMMITS; node++)
         rig_feed(rig, add_edge(node, node + 1));
     commit(rig, NULL, 0);

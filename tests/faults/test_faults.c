@@ -19,7 +19,7 @@
 #define WRITES "write,pwrite,writev"
 #define FILE_CALLS WRITES ",fdatasync,fsync,ftruncate,fallocate,renameat,mkdir"
 
-/* Long ids let a few events fill the journal, the history and the map. */
+/* Long ids let a few events fill the runs, the history and the map. */
 static const struct workload_shape SMALL = {.events = 240, .commits = 6, .nodes = 24, .id_bytes = 4000};
 /* Enough nodes for the engine's arrays to be mapped, and then to grow. */
 static const struct workload_shape LARGE = {.events = 16000, .commits = 2, .nodes = 20000, .id_bytes = 8};

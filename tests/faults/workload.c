@@ -1,7 +1,6 @@
 #include "workload.h"
 
-#include "support/buffer.h"
-#include "support/error.h"
+#include "store/store.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -10,7 +9,13 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { GROUP_NODES = 8, CHANGES_PER_EVENT_MAX = 64, HISTORY_BYTES = 1 << 16, ID_DIGITS = 8 };
+enum {
+    GROUP_NODES = 8,
+    CHANGES_PER_EVENT_MAX = 64,
+    HISTORY_BYTES = 1 << 16,
+    DIRTY_BYTES_MAX = 1 << 18,
+    ID_DIGITS = 8
+};
 
 static void need(bool condition, const char *what)
 {
@@ -81,6 +86,8 @@ static enum accrete_status begin(struct session *session, const char *directory,
     settings.repeats = ACCRETE_SUM;
     TRY(accrete_store_open(directory, access, &session->store, error));
     accrete_store_keep_history(session->store, HISTORY_BYTES);
+    /* So that faults also fall between the transactions of one commit. */
+    session->store->disk.dirty_bytes_max = DIRTY_BYTES_MAX;
     return accrete_store_load(session->store, &settings, &session->engine, error);
 }
 

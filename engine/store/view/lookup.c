@@ -55,7 +55,8 @@ enum accrete_status view_node_at(struct accrete_view *view, uint64_t slot, struc
     int64_t sampled_us = view->field.clock_us;
     if (view->last.head.settings.method == ACCRETE_PAPER && node->row.degree > 0)
         sampled_us = (int64_t)cursor_number(&in);
-    if (in.failed || !row_is_time(node->row.joined_us) || !row_is_time(sampled_us) ||
+    if (in.failed || node->row.degree > UINT32_MAX || !row_is_time(node->row.joined_us) ||
+        !row_is_time(sampled_us) ||
         (sampled_us != ACCRETE_NO_TIME && view->field.first_us == ACCRETE_NO_TIME))
         return misfit(error);
     const struct node own = {.gained = node->row.gained, .joined_us = node->row.joined_us};

@@ -58,13 +58,18 @@ static int compare_candidates(const void *left, const void *right)
     return (a->node.slot > b->node.slot) - (a->node.slot < b->node.slot);
 }
 
+static enum accrete_status wrong_degree(struct accrete_error *error)
+{
+    return error_set(error, ACCRETE_CORRUPT, "the degree of a node differs from a recount");
+}
+
 static enum accrete_status sample_links(struct accrete_view *view, const struct stored_node *node,
                                         struct buffer *list, struct accrete_error *error)
 {
     TRY(view_list(view, (struct listing){.index = INDEX_LINKS, .owner = node->slot, .limit = LISTED_MAX},
                   list, error));
     if (entry_count(list) != (node->row.degree < LISTED_MAX ? node->row.degree : LISTED_MAX))
-        return error_set(error, ACCRETE_CORRUPT, "the degree of a node differs from a recount");
+        return wrong_degree(error);
     entries_thin(list, PROBES_MAX);
     return ACCRETE_OK;
 }
@@ -110,6 +115,7 @@ static enum accrete_status examine(struct accrete_view *view, const struct store
         struct candidate *other = &candidates[i];
         *other = (struct candidate){.weight = link.value};
         TRY(view_node_at(view, link.key, &other->node, error));
+        if (other->node.row.degree == 0) return wrong_degree(error);
         out->outside += other->node.row.group != own->row.group;
         other->shared =
             (other->node.row.degree < own->row.degree ? other->node.row.degree : own->row.degree) - 1;

@@ -20,6 +20,11 @@ struct insides store_insides(const struct accrete_store *store)
     return insides;
 }
 
+void store_split_after(struct accrete_store *store, size_t bytes)
+{
+    store->disk.dirty_bytes_max = bytes;
+}
+
 struct vandal {
     struct accrete_store *store;
     size_t stack;

@@ -13,6 +13,9 @@ struct insides {
 
 struct insides store_insides(const struct accrete_store *store);
 
+/* Make writes split their transactions after this many bytes, until the store is closed. */
+void store_split_after(struct accrete_store *store, size_t bytes);
+
 /* Lose the first chunk of an index's last run, or else make the ledger forget that run. Reopen afterwards. */
 enum accrete_status store_damage_index(struct accrete_store *store, size_t index, bool lose_chunk,
                                        struct accrete_error *error);
