@@ -70,7 +70,7 @@ static inline enum accrete_status run_add(struct run_writer *writer, uint64_t ke
     memcpy(out + 1, &stored, sizeof stored);
     out += 2 + extra;
     if (size >= TAG_LONG) out = varint_write(out, value.length);
-    if (size > 1) memcpy(out, value.bytes, value.length);
+    if (value.length > 0 && value.bytes != NULL) memcpy(out, value.bytes, value.length);
     writer->length = (size_t)(out - writer->chunk) + value.length;
     return ACCRETE_OK;
 }

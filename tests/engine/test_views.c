@@ -101,9 +101,10 @@ static void small_graphs_under_every_mix(void **state)
     for (unsigned round = 0; round < MIX_COUNT * round_count(); round++) {
         const unsigned mix = round % MIX_COUNT;
         struct plan plan = {.settings = settings_make(mix, NODES, &random), .nodes = NODES};
-        const struct recipe recipe = {.shape = random_below(&random, SHAPE_COUNT),
-                                      .weights = random_below(&random, WEIGHTS_COUNT),
-                                      .timing = random_below(&random, (mix & MIX_WINDOW) != 0 ? 2 : 3),
+        const struct recipe recipe = {.shape = (enum shape)random_below(&random, SHAPE_COUNT),
+                                      .weights = (enum weights)random_below(&random, WEIGHTS_COUNT),
+                                      .timing =
+                                          (enum timing)random_below(&random, (mix & MIX_WINDOW) != 0 ? 2 : 3),
                                       .nodes = NODES,
                                       .length = 1500};
         check_stream(plan, recipe, (struct schedule){60, 15, round % 3 == 0 ? 2000 : UINT64_MAX}, &tally,
