@@ -55,8 +55,9 @@ const struct option_row option_rows[] = {
     {"objective", FIELD(settings.objective), OPTION_CHOICE, FOR_ENGINE, .choices = objective_names,
      .help = "What guarded maximises. With cpm, small dense groups are found in a graph of any size."},
     {"resolution", FIELD(settings.resolution), OPTION_NUMBER, FOR_ENGINE, .value_name = "NUMBER",
-     .least = 1e-6, .most = 1e12, .unset = "1, or 0.2 with cpm",
-     .help = "Higher gives smaller communities. With cpm it is the least weight for each pair of members."},
+     .least = 1e-6, .most = 1e12, .unset = "1",
+     .help = "Higher gives smaller communities. With cpm it is the least weight for each pair of members, "
+             "and 0.2 by default."},
     {"max-degree", FIELD(settings.max_degree), OPTION_COUNT, FOR_ENGINE, .value_name = "N",
      .most = LARGEST_COUNT,
      .help = "Keep a node with more neighbours in a community of its own, so that it binds no others; 0 for "
