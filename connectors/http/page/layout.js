@@ -113,6 +113,7 @@ export function arrange(communities, links, box, before, parentOf) {
   }
 
   const placed = discs.filter(({ x }) => !Number.isNaN(x));
+  const shareNew = 1 - placed.length / discs.length;
   for (const [id, disc] of places) {
     if (before.has(id)) continue;
     const near = before.get(parentOf(id)) ?? { x: box.width / 2, y: box.height / 2 };
@@ -120,8 +121,8 @@ export function arrange(communities, links, box, before, parentOf) {
     placed.push(disc);
   }
 
-  // The later rounds only separate, so that no overlap is left. A first layout needs many to come to rest.
-  const rounds = before.size ? 1.5 * WARM_ROUNDS : 10 * WARM_ROUNDS;
+  // The later rounds only separate, so that no overlap is left. The more discs are new, the longer that takes.
+  const rounds = WARM_ROUNDS * (1.5 + 8.5 * shareNew);
   for (let round = 0; round < rounds; round++) {
     const heat = Math.max(0, 1 - round / WARM_ROUNDS);
     attract(springs, gap, 0.08 * heat);
