@@ -9,7 +9,7 @@ import { missingNode, nodeView } from "./panel-node.js";
 import { heading, note } from "./panel-parts.js";
 import { topView } from "./panel-top.js";
 
-// The server shares none of these answers between pages, so the dearer one is, the rarer it is renewed.
+// These answers can be dear on a large graph. The longer one takes, the more rarely it is renewed.
 const REST_FACTOR = 30;
 const LEAST_REST_MS = 1900;
 const MOST_REST_MS = 20_000;
