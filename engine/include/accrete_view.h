@@ -179,6 +179,10 @@ struct accrete_outline {
 enum accrete_status accrete_view_outline(struct accrete_view *view, uint64_t id, uint64_t effort,
                                          struct accrete_outline *outline, struct accrete_error *error);
 
+/* The same without the links, which are most of the work. */
+enum accrete_status accrete_view_centre(struct accrete_view *view, uint64_t id, uint64_t effort,
+                                        struct accrete_outline *outline, struct accrete_error *error);
+
 /* The last `limit` kept changes other than moves that name an id, living or dead, newest first: its birth or
  * the split that made it, its own splits, the merges into it, and its end. */
 enum accrete_status accrete_view_each_lineage(struct accrete_view *view, uint64_t id, uint64_t limit,

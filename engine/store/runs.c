@@ -4,10 +4,13 @@
 
 enum accrete_status run_flush(struct run_writer *writer, struct accrete_error *error)
 {
-    const struct accrete_text chunk = {writer->chunk, writer->length};
-    if (chunk.length == 0) return ACCRETE_OK;
+    if (writer->length == 0) return ACCRETE_OK;
+    const size_t marks = writer->mark_count * MARK_BYTES;
+    memcpy(writer->chunk + writer->length, writer->marks, marks);
+    writer->chunk[writer->length + marks] = (char)writer->mark_count;
+    const struct accrete_text chunk = {writer->chunk, writer->length + marks + 1};
     writer->run->bytes += chunk.length;
-    writer->length = 0;
+    writer->length = writer->mark_count = 0;
     return disk_put(writer->disk, SHELF_RUNS, (struct key){writer->run->number, writer->run->end - 1}, chunk,
                     error);
 }
@@ -18,6 +21,13 @@ enum accrete_status run_turn(struct run_writer *writer, uint64_t key, struct acc
     if (writer->run->entries == 0) writer->run->floor = writer->run->end = key;
     writer->length = (size_t)(varint_write(writer->chunk, writer->run->end) - writer->chunk);
     return ACCRETE_OK;
+}
+
+void run_mark(struct run_writer *writer)
+{
+    char *mark = writer->marks + writer->mark_count++ * MARK_BYTES;
+    memcpy(mark, &(uint16_t){htole16((uint16_t)writer->length)}, sizeof(uint16_t));
+    memcpy(mark + sizeof(uint16_t), &(uint64_t){htole64(writer->run->end)}, sizeof(uint64_t));
 }
 
 /* Read the next entry of the chunk. The checksum that follows a chunk leaves room to load a whole word. */
@@ -44,10 +54,25 @@ static inline enum accrete_status read_entry(struct run_reader *reader, uint64_t
     return ACCRETE_OK;
 }
 
-static enum accrete_status rewind_chunk(struct run_reader *reader, struct accrete_error *error)
+/* Go to the last mark before a key of this chunk, unless the reader is `on_the_way` and already past that. */
+static enum accrete_status approach(struct run_reader *reader, uint64_t key, bool on_the_way,
+                                    struct accrete_error *error)
 {
-    reader->rest.next = reader->first;
-    return read_entry(reader, reader->start, error);
+    const char *chunk = reader->chunk.value.bytes;
+    size_t offset = (size_t)(reader->first - chunk);
+    uint64_t after = reader->start;
+    for (size_t i = 0; i < reader->mark_count; i++) {
+        uint16_t its_offset = 0;
+        uint64_t its_after = 0;
+        memcpy(&its_offset, reader->rest.end + i * MARK_BYTES, sizeof its_offset);
+        memcpy(&its_after, reader->rest.end + i * MARK_BYTES + sizeof its_offset, sizeof its_after);
+        if (le64toh(its_after) > key) break;
+        offset = le16toh(its_offset);
+        after = le64toh(its_after);
+    }
+    if (on_the_way && after <= reader->key) return ACCRETE_OK;
+    reader->rest.next = offset < (size_t)(reader->rest.end - chunk) ? chunk + offset : reader->rest.end;
+    return read_entry(reader, after, error);
 }
 
 static enum accrete_status load_chunk(struct scan *scan, struct run_reader *reader, uint64_t key,
@@ -58,13 +83,17 @@ static enum accrete_status load_chunk(struct scan *scan, struct run_reader *read
     TRY(disk_seek(scan->disk, SHELF_RUNS, (struct key){reader->run->number, key}, chunk, error));
     reader->rest = cursor_over(chunk->value);
     const uint64_t start = cursor_number(&reader->rest);
+    reader->mark_count = cursor_has_more(&reader->rest) ? (unsigned char)reader->rest.end[-1] : 0;
+    const size_t tail = reader->mark_count * MARK_BYTES + 1;
+    reader->rest.failed |= tail > (size_t)(reader->rest.end - reader->rest.next);
     if (!chunk->exists || chunk->key.number != reader->run->number || chunk->key.part >= reader->run->end ||
         reader->rest.failed || start > key)
         return error_set(error, ACCRETE_CORRUPT, "some of its rows are missing");
+    reader->rest.end -= tail;
     reader->start = start;
     reader->first = reader->rest.next;
     scan->bytes += chunk->value.length;
-    return rewind_chunk(reader, error);
+    return approach(reader, key, false, error);
 }
 
 static enum accrete_status seek(struct scan *scan, struct run_reader *reader, uint64_t key,
@@ -77,8 +106,8 @@ static enum accrete_status seek(struct scan *scan, struct run_reader *reader, ui
     }
     if (key < reader->start || key > reader->chunk.key.part)
         TRY(load_chunk(scan, reader, key, error));
-    else if (key < reader->after)
-        TRY(rewind_chunk(reader, error));
+    else if (key < reader->after || key > reader->key)
+        TRY(approach(reader, key, key >= reader->after, error));
     while (reader->key < key) TRY(read_entry(reader, reader->key + 1, error));
     return ACCRETE_OK;
 }

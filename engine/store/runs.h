@@ -5,7 +5,8 @@
  * takes over from the one before, so whoever reads a key also learns that no chunk is missing there.
  *
  * An entry is a tag, the gap to its key in 1 to 8 bytes, and its value. The tag holds the sizes of both, so
- * that reading it takes no branch that could be mispredicted.
+ * that reading it takes no branch that could be mispredicted. A chunk ends with a few marks, from which a
+ * search can begin, and their count.
  */
 #ifndef ACCRETE_STORE_RUNS_H
 #define ACCRETE_STORE_RUNS_H
@@ -20,6 +21,10 @@
  */
 enum { TAG_GAP_BITS = 3, TAG_DELETED = 0, TAG_LONG = 31 };
 enum { ENTRY_HEAD_MAX = 1 + 8 + 2 };
+
+/* A mark is an entry's offset in 2 bytes, and the key that its gap counts from in 8. */
+enum { MARK_BYTES = 2 + 8, MARK_SPACING = 512, MARKS_MAX = VALUE_BYTES / MARK_SPACING };
+enum { ENTRY_BYTES_MAX = VALUE_BYTES - MARKS_MAX * MARK_BYTES - 1 };
 
 struct run {
     uint64_t number;
@@ -37,7 +42,8 @@ static const struct accrete_text DELETED = {NULL, 0};
 struct run_writer {
     struct disk *disk;
     struct run *run;
-    size_t length;
+    size_t length, mark_count;
+    char marks[MARKS_MAX * MARK_BYTES];
     char chunk[STORED_BYTES_MAX];
 };
 
@@ -46,7 +52,7 @@ static inline void run_writer_begin(struct run_writer *writer, struct disk *disk
 {
     writer->disk = disk;
     writer->run = run;
-    writer->length = 0;
+    writer->length = writer->mark_count = 0;
 }
 
 /* Store the chunk so far. Call it last, too. */
@@ -54,11 +60,15 @@ enum accrete_status run_flush(struct run_writer *writer, struct accrete_error *e
 /* For run_add: flush, and begin a chunk that will hold `key`. */
 enum accrete_status run_turn(struct run_writer *writer, uint64_t key, struct accrete_error *error);
 
+/* For run_add: mark the next entry. */
+void run_mark(struct run_writer *writer);
+
 static inline enum accrete_status run_add(struct run_writer *writer, uint64_t key, struct accrete_text value,
                                           struct accrete_error *error)
 {
-    if (writer->length == 0 || writer->length + ENTRY_HEAD_MAX + value.length > VALUE_BYTES)
+    if (writer->length == 0 || writer->length + ENTRY_HEAD_MAX + value.length > ENTRY_BYTES_MAX)
         TRY(run_turn(writer, key, error));
+    if (writer->length >= (writer->mark_count + 1) * MARK_SPACING) run_mark(writer);
     const uint64_t gap = key - writer->run->end;
     const uint64_t stored = htole64(gap);
     const size_t extra = (size_t)(63 - __builtin_clzll(gap | 1)) / 8;
@@ -85,6 +95,7 @@ struct run_reader {
     const struct run *run;
     uint64_t start; /* The chunk speaks for the keys from this one to its last. */
     const char *first;
+    size_t mark_count; /* The marks follow `rest`. */
     struct found chunk;
 };
 

@@ -9,6 +9,8 @@
 enum {
     /* A write takes each merge this many times as far as it has made its stack grow, so merges keep up. */
     PACE = 2,
+    /* And by this fraction of the whole commit, for a stack that is growing less than it did. */
+    COMMON_SHARE = 32,
     SLICE_BYTES_MIN = 1 << 15,
     SLICE_BYTES_MAX = 1 << 20,
     TIDY_BYTES = 1 << 18,
@@ -105,10 +107,9 @@ static enum accrete_status write_addition(const struct writing *writing, struct 
     return ACCRETE_OK;
 }
 
-static enum accrete_status pay_for(struct accrete_store *store, size_t stack, uint64_t added_bytes,
-                                   struct accrete_error *error)
+static enum accrete_status merge_some(struct accrete_store *store, size_t stack, uint64_t owed,
+                                      struct accrete_error *error)
 {
-    uint64_t owed = PACE * added_bytes + SLICE_BYTES_MIN;
     while (owed > 0 && merge_is_due(&store->draft, &store->last.head, stack)) {
         const uint64_t bytes = owed < SLICE_BYTES_MAX ? owed : SLICE_BYTES_MAX;
         owed -= bytes;
@@ -126,8 +127,10 @@ static enum accrete_status put_commit(const struct writing *writing, struct accr
     struct ledger *ledger = &store->draft;
     struct addition addition;
     TRY(write_addition(writing, &addition, error));
+    uint64_t common = SLICE_BYTES_MIN;
+    for (size_t stack = 0; stack < STACK_COUNT; stack++) common += addition.runs[stack].bytes / COMMON_SHARE;
     for (size_t stack = 0; stack < STACK_COUNT; stack++)
-        TRY(pay_for(store, stack, addition.runs[stack].bytes, error));
+        TRY(merge_some(store, stack, PACE * addition.runs[stack].bytes + common, error));
 
     ledger->commit++;
     ledger->pages = addition.history.last;

@@ -206,30 +206,44 @@ static enum accrete_status sum_ends(struct accrete_view *view, uint64_t own, str
     return ACCRETE_OK;
 }
 
-static enum accrete_status draw(struct accrete_view *view, uint64_t id, uint64_t effort,
+static enum accrete_status link_up(struct accrete_view *view, uint64_t own, const struct group_row *row,
+                                   uint64_t needed, uint64_t effort, struct accrete_outline *outline,
+                                   struct accrete_error *error)
+{
+    const struct buffer *members = &view->lists[1];
+    const uint64_t stride = (needed - 1) / effort + 1;
+    uint64_t read = 0;
+    TRY(gather_ends(view, members, stride < entry_count(members) ? stride : entry_count(members), effort,
+                    &view->lists[2], &read, error));
+    outline->sampled = read < row->edge_ends;
+    return sum_ends(view, own, &view->lists[2], (double)row->edge_ends / fmax((double)read, 1), outline,
+                    error);
+}
+
+static enum accrete_status draw(struct accrete_view *view, uint64_t id, uint64_t effort, bool linked,
                                 struct accrete_outline *outline, struct accrete_error *error)
 {
-    struct listing listing = {.index = INDEX_MEMBERS, .limit = effort};
+    struct listing listing = {.index = INDEX_MEMBERS, .limit = effort > 0 ? effort : 1};
     struct buffer *members = &view->lists[1];
     struct group_row row;
+    *outline = (struct accrete_outline){0};
     TRY(view_find_group(view, id, &listing.owner, &row, error));
     if (listing.owner == 0) return ACCRETE_OK;
     TRY(view_list(view, listing, members, error));
     uint64_t needed = 0;
     TRY(find_centre(view, members, &outline->centre, &needed, error));
-    const uint64_t stride = (needed - 1) / effort + 1;
-    uint64_t read = 0;
-    TRY(gather_ends(view, members,
-                    stride > 0 && stride < entry_count(members) ? stride : entry_count(members), effort,
-                    &view->lists[2], &read, error));
-    outline->sampled = read < row.edge_ends;
-    return sum_ends(view, listing.owner, &view->lists[2], (double)row.edge_ends / fmax((double)read, 1),
-                    outline, error);
+    outline->sampled = entry_count(members) < row.life.size;
+    return linked ? link_up(view, listing.owner, &row, needed, listing.limit, outline, error) : ACCRETE_OK;
 }
 
 enum accrete_status accrete_view_outline(struct accrete_view *view, uint64_t id, uint64_t effort,
                                          struct accrete_outline *outline, struct accrete_error *error)
 {
-    *outline = (struct accrete_outline){0};
-    return view_explain(view, draw(view, id, effort > 0 ? effort : 1, outline, error), error);
+    return view_explain(view, draw(view, id, effort, true, outline, error), error);
+}
+
+enum accrete_status accrete_view_centre(struct accrete_view *view, uint64_t id, uint64_t effort,
+                                        struct accrete_outline *outline, struct accrete_error *error)
+{
+    return view_explain(view, draw(view, id, effort, false, outline, error), error);
 }

@@ -178,6 +178,9 @@ static void assert_sums(const struct census *census, const struct accrete_commun
     assert_ok(accrete_view_outline(census->view, community->id, all.edges - 1, &outline, &error), &error);
     assert_true(outline.sampled || all.edges == 1);
     assert_int_equal(outline.centre.community, community->id);
+    assert_ok(accrete_view_centre(census->view, community->id, community->size, &outline, &error), &error);
+    assert_true(!outline.sampled && outline.link_count == 0 &&
+                outline.centre.degree == census->greatest_degree);
 }
 
 static enum accrete_status check_community(void *context, const struct accrete_community *community,
