@@ -94,14 +94,14 @@ static inline uint64_t partition_id_of(const struct partition *partition, uint32
     return partition->groups.items[partition_group_of(partition, node)].id;
 }
 
-/* `node` can no longer hang from `parent`. */
-static inline void partition_cut(struct partition *partition, uint32_t node, uint32_t parent)
+/* `child` can no longer hang from `holder`, if it did. */
+static inline void partition_cut(struct partition *partition, uint32_t child, uint32_t holder)
 {
-    struct member *member = &partition->members.items[node];
-    if (member->parent != parent) return;
+    struct member *member = &partition->members.items[child];
+    if (member->parent != holder) return;
     member->parent = 0;
     member->orphaned = true;
-    list_push(partition->memory, partition->orphans, node);
+    list_push(partition->memory, partition->orphans, child);
 }
 
 #endif

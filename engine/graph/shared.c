@@ -19,7 +19,7 @@ static void sift_by_filter(struct sides sides, uint32_t first, uint32_t end, str
     uint32_t count = 0;
     for (uint32_t i = first; i < end; i++) {
         batch->near[count] = i;
-        count += filter[sides.shorter->neighbours[i] % FILTER_BYTES];
+        count += filter[sides.shorter->neighbours[i] % FILTER_BYTES] != 0;
     }
     batch->count = count;
 }
@@ -44,6 +44,8 @@ static void match(struct sides sides, struct batch *batch)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): sifting sets each entry that it counts.
+         */
         const uint32_t near = batch->near[i];
         const uint32_t far = adjacency_place(sides.longer, sides.shorter->neighbours[near]);
         batch->near[count] = near;

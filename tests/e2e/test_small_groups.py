@@ -56,7 +56,16 @@ def test_a_hub_binds_its_customers_only_while_it_is_within_the_limit(accrete, tm
     store = tmp_path / "store"
 
     def feed(*lines):
-        accrete("replay", "-", "--store", store, "--append", "--max-degree", 4, stdin="op,src,dst\n" + "".join(lines))
+        accrete(
+            "replay",
+            "-",
+            "--store",
+            store,
+            "--append",
+            "--max-degree",
+            4,
+            stdin="op,src,dst\n" + "".join(lines),
+        )
         accrete("verify", "--store", store)
         return sorted(map(sorted, groups_of(members_of(accrete, store)).values()))
 
