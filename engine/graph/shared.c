@@ -44,8 +44,7 @@ static void match(struct sides sides, struct batch *batch)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
-        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): sifting sets each entry that it counts.
-         */
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): set by sifting. */
         const uint32_t near = batch->near[i];
         const uint32_t far = adjacency_place(sides.longer, sides.shorter->neighbours[near]);
         batch->near[count] = near;
