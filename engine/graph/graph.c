@@ -39,7 +39,7 @@ void graph_fetch_lists(const struct graph *graph, const uint32_t *nodes, size_t 
     for (size_t i = 0; i < count && i < FETCHED_AT_ONCE; i++) {
         const struct adjacency *links = graph_links(graph, nodes[i]);
         prefetch(links->neighbours);
-        prefetch(links->neighbours + (links->degree > 16 ? 16 : 0));
+        prefetch(links->degree > 16 ? links->neighbours + 16 : links->neighbours);
     }
     for (size_t i = FETCHED_AT_ONCE; i < count && i < 2 * (size_t)FETCHED_AT_ONCE; i++)
         prefetch(&graph->nodes.items[nodes[i]]);
