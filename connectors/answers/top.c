@@ -76,11 +76,9 @@ static enum accrete_status outline_all(struct inquiry *inquiry, struct ranking *
         struct ranked *item = &ranking->items[count - 1];
         const uint64_t share = left / count;
         const uint64_t whole = item->community.size + (ranking->linked ? item->community.edge_ends : 0);
-        const uint64_t spent = whole < share ? whole : share;
-        TRY(accrete_view_outline(inquiry->view, item->community.id, ranking->linked ? share : spent,
-                                 &item->outline, error));
-        if (!ranking->linked) item->outline.sampled = spent < whole;
-        left -= spent;
+        TRY((ranking->linked ? accrete_view_outline : accrete_view_centre)(inquiry->view, item->community.id,
+                                                                           share, &item->outline, error));
+        left -= whole < share ? whole : share;
     }
     return ACCRETE_OK;
 }
