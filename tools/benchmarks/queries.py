@@ -5,6 +5,7 @@ import http.client
 import itertools
 import json
 import multiprocessing
+import os
 import random
 import re
 import subprocess
@@ -129,9 +130,21 @@ def report_times(report: Report, load: Load, store: Path, port: int, nodes: list
             report.at_most(f"p99 ms for {name}, under full load", p99, target)
 
 
+def ended_threads_seconds(process: int) -> float:
+    """Each connection has a thread that ends with it, so this is what clients have cost."""
+
+    def ticks(folder: Path) -> int:
+        return sum(map(int, (folder / "stat").read_text().rpartition(")")[2].split()[11:13]))
+
+    whole = Path(f"/proc/{process}")
+    return (ticks(whole) - sum(map(ticks, (whole / "task").iterdir()))) / os.sysconf("SC_CLK_TCK")
+
+
 def report_pages(report: Report, load: Load, port: int, node: str) -> None:
     """In the order without, with, with, without, so that a drift in the rate cancels."""
     rates: dict[bool, list[float]] = {False: [], True: []}
+    time.sleep(1)  # For the last connection's thread to end.
+    before = ended_threads_seconds(load.replay.process.pid)
     for watched in itertools.islice(itertools.cycle((False, True, True, False)), 2 * ROUNDS):
         done = load.beside(keep_pages_open, port, node) if watched else load.beside(time.sleep, ROUND_SECONDS)
         rates[watched].append(done[1])
@@ -140,6 +153,8 @@ def report_pages(report: Report, load: Load, port: int, node: str) -> None:
         report.row(
             str(PAGES * watched), *(f"{rate:,.0f}" for rate in (np.mean(found), min(found), max(found)))
         )
+    share = (ended_threads_seconds(load.replay.process.pid) - before) / (ROUNDS * ROUND_SECONDS)
+    report.text(f"While the pages were open, answering them took {share:.1%} of one core.")
     cost = 100 * (1 - sum(rates[True]) / sum(rates[False]))
     report.at_most("Percent of the rate that ten open pages cost", cost, TARGET_PAGES_PERCENT, ".1f")
 
