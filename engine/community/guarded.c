@@ -385,7 +385,10 @@ struct method guarded_init(struct guarded *guarded, struct partition *partition,
         .partition = partition,
         .moves = {.partition = partition, .field = field, .objective = objective},
         .trees = {.partition = partition},
-        .regroup = {.partition = partition, .objective = objective, .leiden = {.memory = partition->memory}},
+        .regroup = {.partition = partition,
+                    .field = field,
+                    .objective = objective,
+                    .leiden = {.memory = partition->memory}},
         .survey = {.regroup = &guarded->regroup, .region_ends = REGION_ENDS},
     };
     return (struct method){&calls, guarded};

@@ -23,6 +23,7 @@ void leiden_free(struct leiden *leiden)
     level_free(&leiden->level);
     level_free(&leiden->next);
     list_free(leiden->label_masses);
+    list_free(leiden->attractors);
     list_free(leiden->restless);
     list_free(leiden->result);
     tally_free(&leiden->tally);
@@ -37,6 +38,7 @@ void leiden_prepare(struct leiden *leiden, uint32_t vertices, size_t links)
 {
     struct level *level = &leiden->level;
     level->count = vertices;
+    leiden->attractors.count = 0;
     list_resize(leiden->memory, level->starts, (size_t)vertices + 1);
     list_resize(leiden->memory, level->masses, vertices);
     list_resize(leiden->memory, level->targets, links);
@@ -127,6 +129,12 @@ static uint32_t choose_cluster(struct leiden *leiden, uint32_t vertex)
         const double sum = sums[cluster] += level->weights.items[link];
         offer(&best, cluster,
               sum - cost * leiden->cluster_masses.items[cluster] - BARRED[labels[targets[link]] != own]);
+    }
+    if (leiden->attractors.count > 0) {
+        const uint32_t attractor = leiden->attractors.items[vertex];
+        const uint32_t basin = clusters[attractor];
+        best = (struct choice){
+            basin, labels[attractor] == own ? sums[basin] - cost * leiden->cluster_masses.items[basin] : 0};
     }
     for (uint32_t link = first; link < end; link++) sums[clusters[targets[link]]] = 0;
     return best.gain > 0 ? best.label : NONE;
@@ -290,7 +298,9 @@ bool leiden_run(struct leiden *leiden, bool afresh)
     move_restless(leiden, leiden->first_margin);
     while (level->count > 1) {
         const uint32_t count = gather(leiden);
-        if (count == level->count) break;
+        const bool were_basins = leiden->attractors.count > 0;
+        leiden->attractors.count = 0;
+        if (count == level->count && !were_basins) break;
         aggregate(leiden, count);
         move_restless(leiden, leiden->margin);
     }

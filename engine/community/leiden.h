@@ -1,7 +1,7 @@
 /* One pass of Leiden (Traag, Waltman and van Eck, 2019) over part of the graph, the rest held still.
  *
  * Vertices move, gather into clusters within their labels, and the clusters become the vertices of the next
- * level, until nothing more gathers.
+ * level, until nothing more gathers. Given attractors, the first clusters are their basins.
  *
  * Vertices 0 to count − 1 are the level's own. Those after them are outsiders, which stand for the rest of
  * the graph and never move. A label is where a vertex belongs; new labels follow the given ones. Link sums
@@ -40,9 +40,10 @@ struct leiden {
     struct level level;
     uint32_t outsiders;
     real_list label_masses;
-    byte_list restless; /* By vertex: it might gain by moving alone. */
-    double penalty;     /* A vertex gains its links to a label, less penalty × its mass × the label's. */
-    uint32_t turn;      /* A hash, which varies the order of gathering, so each pass tries other clusters. */
+    index_list attractors; /* Empty, or by vertex: the one whose cluster alone it may join at first. */
+    byte_list restless;    /* By vertex: it might gain by moving alone. */
+    double penalty;        /* A vertex gains its links to a label, less penalty × its mass × the label's. */
+    uint32_t turn; /* A hash, which varies the order of gathering, so each pass tries other clusters. */
     struct margin first_margin, margin; /* On the first level, and after. */
     double cluster_max;                 /* The greatest mass that a cluster may gather. */
 

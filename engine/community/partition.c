@@ -142,7 +142,8 @@ static void add_links_within(struct partition *partition, uint32_t node, uint32_
         edges += within;
         if (weighted && within) weight += graph_weight(graph, adjacency_edges(&links)[i]);
     }
-    add_inside(partition, slot, sign * (weighted ? weight : (weight_sum)edges * ACCRETE_MILLION), sign * edges);
+    add_inside(partition, slot, sign * (weighted ? weight : (weight_sum)edges * ACCRETE_MILLION),
+               sign * edges);
 }
 
 /* An event changes its edges before it moves any node. So the moved nodes are put back, and moved again one

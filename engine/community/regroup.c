@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* Basins of attraction follow triangles and growth, and so offer clusters that gain alone would not. They
+ * cost far more to find, so only small groups try them, and in one pass of several. */
+enum { BASIN_EDGE_ENDS_MAX = 4096, BASIN_TURNS = 8 };
 enum { TOGETHER_EDGE_ENDS_MAX = 256, TOGETHER_GRAPH_EDGES_MAX = 4096 };
 
 void regroup_free(struct regroup *regroup)
@@ -91,6 +94,27 @@ static void sort_links(struct regroup *regroup)
     regroup->outer_links.count = count;
 }
 
+/* For each vertex, its strongest attractor among the others, or else itself. Call it while they are seated.
+ */
+static void find_attractors(struct regroup *regroup)
+{
+    const struct partition *partition = regroup->partition;
+    index_list *among = &regroup->spare;
+    list_resize(partition->memory, regroup->leiden.attractors, regroup->nodes.count);
+    for (uint32_t vertex = 0; vertex < regroup->nodes.count; vertex++) {
+        const uint32_t node = regroup->nodes.items[vertex];
+        const struct adjacency *links = graph_links(partition->graph, node);
+        among->count = 0;
+        for (uint32_t i = 0; i < links->degree; i++)
+            if (partition->seats.items[links->neighbours[i]] >= VERTEX_BIT)
+                list_push(partition->memory, *among, links->neighbours[i]);
+        uint32_t attractor = among->count > 0 ? among->items[0] : node;
+        if (among->count > 1)
+            attractor = attraction_strongest(partition->graph, regroup->field, node, among).node;
+        regroup->leiden.attractors.items[vertex] = partition->seats.items[attractor] ^ VERTEX_BIT;
+    }
+}
+
 /* Make an outsider of each neighbouring group, after the `cells` that are home's. The groups are labelled in
  * order of slot, not in the order in which they were met. */
 static void label_groups(struct regroup *regroup, uint32_t home, uint32_t cells)
@@ -144,6 +168,7 @@ static void copy_level(struct regroup *regroup, uint32_t home, uint32_t cells, s
     swap_seats(regroup, true);
     copy_nodes(regroup, edge_ends, volume);
     sort_links(regroup);
+    if (edge_ends <= BASIN_EDGE_ENDS_MAX && leiden->turn / 2 % BASIN_TURNS == 0) find_attractors(regroup);
     swap_seats(regroup, false);
     label_groups(regroup, home, cells);
     leiden->first_margin = (struct margin){NODE_MARGIN * objective_unit(regroup->objective), 0};

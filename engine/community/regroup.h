@@ -8,6 +8,7 @@
 
 struct regroup {
     struct partition *partition;
+    const struct field *field;
     struct objective objective;
     struct leiden leiden; /* The caller sets its penalty, margin and turn. */
     index_list nodes;     /* By vertex. */
