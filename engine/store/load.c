@@ -1,13 +1,14 @@
 /* Loading a store's tables into an engine. */
 #include "store/store.h"
 
-enum { BATCH_ROWS = 1024, BATCH_BYTES = 16 << 10 };
+enum { BATCH_ROWS = 2048, BATCH_BYTES = 32 << 10 };
 
 /* Rows are copied out of the scan, so that memory can be fetched for those ahead. */
 struct batch {
     size_t count;
     uint32_t slots[BATCH_ROWS];
     struct accrete_text rows[BATCH_ROWS];
+    struct edge ends[BATCH_ROWS];
     char bytes[BATCH_BYTES + ACCRETE_ID_MAX];
 };
 
@@ -24,8 +25,12 @@ static enum accrete_status fill(struct batch *batch, struct scan *scan, struct a
         const size_t length = scan->value.length;
         if (length > 0) {
             batch->slots[batch->count] = scan->key <= UINT32_MAX ? (uint32_t)scan->key : 0;
-            batch->rows[batch->count++] =
-                (struct accrete_text){memcpy(batch->bytes + used, scan->value.bytes, length), length};
+            batch->rows[batch->count++] = (struct accrete_text){batch->bytes + used, length};
+            /* Most rows are edges, too short to be worth a call. A checksum always follows them. */
+            if (length <= CHECKSUM_BYTES)
+                memcpy(batch->bytes + used, scan->value.bytes, CHECKSUM_BYTES);
+            else
+                memcpy(batch->bytes + used, scan->value.bytes, length);
             used += length;
         }
         TRY(scan_next(scan, error));
@@ -42,8 +47,10 @@ static enum accrete_status load_table(struct loading *loading, enum table table,
     TRY(scan_seek(&loading->scan, 0, error));
     while (loading->scan.key != NO_KEY) {
         TRY(fill(&batch, &loading->scan, error));
+        for (size_t i = 0; table == TABLE_EDGES && i < batch.count; i++)
+            batch.ends[i] = restore_peek_ends(loading->engine, batch.rows[i]);
         for (size_t i = 0; i < batch.count; i++) {
-            if (table == TABLE_EDGES) restore_fetch_edges(loading->engine, batch.rows + i, batch.count - i);
+            if (table == TABLE_EDGES) restore_fetch_edges(loading->engine, batch.ends + i, batch.count - i);
             TRY(restore_row(loading->engine, &store->last.head, table, batch.slots[i], batch.rows[i], error));
         }
     }

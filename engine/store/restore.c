@@ -103,10 +103,9 @@ static bool read_edge(struct accrete *engine, uint32_t slot, struct cursor *in)
     return true;
 }
 
-/* Slot 0 stands in for a node that is out of range. */
-static struct edge peek_ends(const struct graph *graph, struct accrete_text row)
+struct edge restore_peek_ends(const struct accrete *engine, struct accrete_text row)
 {
-    if (row.length == 0) return (struct edge){0};
+    const struct graph *graph = &engine->graph;
     struct cursor in = cursor_over(row);
     const uint64_t low = cursor_number(&in);
     const uint64_t high = cursor_number(&in);
@@ -121,14 +120,14 @@ static void fetch_rows(const struct accrete *engine, uint32_t node)
 }
 
 /* A node's rows lead to its list, so they are fetched a stage earlier. */
-void restore_fetch_edges(const struct accrete *engine, const struct accrete_text *rows, size_t count)
+void restore_fetch_edges(const struct accrete *engine, const struct edge *ends, size_t count)
 {
-    enum { LISTS_AHEAD = 6, ROWS_AHEAD = 2 * LISTS_AHEAD };
+    enum { LISTS_AHEAD = 8, ROWS_AHEAD = 3 * LISTS_AHEAD };
     if (count <= ROWS_AHEAD) return;
-    const struct edge far = peek_ends(&engine->graph, rows[ROWS_AHEAD]);
+    const struct edge far = ends[ROWS_AHEAD];
     fetch_rows(engine, far.low);
     fetch_rows(engine, far.high);
-    const struct edge near = peek_ends(&engine->graph, rows[LISTS_AHEAD]);
+    const struct edge near = ends[LISTS_AHEAD];
     engine_fetch_list(engine, near.low, near.high, false);
     engine_fetch_list(engine, near.high, near.low, false);
 }

@@ -118,8 +118,10 @@ static inline struct edge_row row_read_edge(struct cursor *in)
 void restore_begin(struct accrete *engine, const struct head *head);
 enum accrete_status restore_row(struct accrete *engine, const struct head *head, enum table table,
                                 uint32_t slot, struct accrete_text value, struct accrete_error *error);
-/* Start reading the memory that some of the `count` edge rows from `rows` on will need. */
-void restore_fetch_edges(const struct accrete *engine, const struct accrete_text *rows, size_t count);
+/* The ends that an edge's row names, with slot 0 in place of any that is out of range. */
+struct edge restore_peek_ends(const struct accrete *engine, struct accrete_text row);
+/* Start reading the memory that some of the `count` edges from `ends` on will need. */
+void restore_fetch_edges(const struct accrete *engine, const struct edge *ends, size_t count);
 enum accrete_status restore_table_end(struct accrete *engine, const struct head *head, enum table table,
                                       struct accrete_error *error);
 enum accrete_status restore_finish(struct accrete *engine, const struct head *head,

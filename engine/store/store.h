@@ -11,6 +11,8 @@ struct heading {
     struct buffer bytes; /* Both point into these. */
 };
 
+enum { RECENT_COMMITS = 4 };
+
 struct accrete_store {
     char *directory;
     struct disk disk;
@@ -18,6 +20,7 @@ struct accrete_store {
     struct ledger draft; /* As the open transaction sees it, so that a failed write changes nothing. */
     uint64_t released;   /* As told; the ledger follows with the next write. */
     uint64_t history_bytes_max;
+    uint64_t recent_events[RECENT_COMMITS]; /* In each of the last commits. */
     struct heading last;
     struct buffer scratch, blob;
     struct radix_pool pool;

@@ -13,6 +13,7 @@ enum {
     COMMON_SHARE = 32,
     SLICE_BYTES_MIN = 1 << 15,
     SLICE_BYTES_MAX = 1 << 20,
+    TAIL_EVENTS_MIN = 10000,
     TIDY_BYTES = 1 << 18,
     TRIM_BYTES_MIN = 1 << 18,
 };
@@ -121,6 +122,22 @@ static enum accrete_status merge_some(struct accrete_store *store, size_t stack,
     return ACCRETE_OK;
 }
 
+static uint64_t events_in(const struct accrete_store *store, const struct accrete_commit *commit)
+{
+    return commit->head.totals[TOTAL_EVENTS] - store->last.head.totals[TOTAL_EVENTS];
+}
+
+/* Commits that shrink fast mean that the input is ending or pausing. Nothing overlaps the writing of the last
+ * ones, so they leave the merging to the lull, or to the next run. */
+static bool is_tailing_off(const struct accrete_store *store, const struct accrete_commit *commit)
+{
+    for (size_t i = 0; i < RECENT_COMMITS; i++)
+        if (store->recent_events[i] > TAIL_EVENTS_MIN &&
+            events_in(store, commit) < store->recent_events[i] / 2)
+            return true;
+    return false;
+}
+
 static enum accrete_status put_commit(const struct writing *writing, struct accrete_error *error)
 {
     struct accrete_store *store = writing->store;
@@ -129,7 +146,7 @@ static enum accrete_status put_commit(const struct writing *writing, struct accr
     TRY(write_addition(writing, &addition, error));
     uint64_t common = SLICE_BYTES_MIN;
     for (size_t stack = 0; stack < STACK_COUNT; stack++) common += addition.runs[stack].bytes / COMMON_SHARE;
-    for (size_t stack = 0; stack < STACK_COUNT; stack++)
+    for (size_t stack = 0; stack < STACK_COUNT && !is_tailing_off(store, writing->commit); stack++)
         TRY(merge_some(store, stack, PACE * addition.runs[stack].bytes + common, error));
 
     ledger->commit++;
@@ -198,6 +215,7 @@ enum accrete_status accrete_store_write(struct accrete_store *store, const struc
 
     TRY(write_durably(&(struct writing){store, commit, rejects}, room_for(commit) + 2 * rejects.length,
                       error));
+    store->recent_events[store->ledger.commit % RECENT_COMMITS] = events_in(store, commit);
     const struct buffer spare = store->last.bytes;
     store->last.bytes = store->scratch;
     store->scratch = spare;
