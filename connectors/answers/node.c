@@ -48,13 +48,16 @@ static void put_move(yajl_gen json, const struct accrete_move *move)
     yajl_gen_map_close(json);
 }
 
-static enum accrete_status put_surroundings(struct inquiry *inquiry, size_t limit,
+static enum accrete_status put_surroundings(struct inquiry *inquiry, uint64_t degree, size_t limit,
                                             struct accrete_error *error)
 {
     yajl_gen json = inquiry->json;
     struct accrete_surroundings around;
     TRY(accrete_view_surroundings(inquiry->view, text_of(inquiry->question.id), limit, &around, error));
-    put_truth(json, "boundary", around.outside > 0);
+    if (around.outside > 0 || around.examined == degree)
+        put_truth(json, "boundary", around.outside > 0);
+    else
+        put_null(json, "boundary"); /* A neighbour that was not examined may be outside. */
     put_count(json, "outside", around.outside);
     put_count(json, "examined", around.examined);
     put_truth(json, "sampled", around.sampled);
@@ -100,7 +103,7 @@ enum accrete_status answer_node(struct inquiry *inquiry, struct accrete_error *e
     put_count(json, "gained", node.node.gained);
     put_seconds(json, "joined", node.node.joined_us, ACCRETE_NO_TIME);
     put_real(json, "growth", node.growth);
-    TRY(put_surroundings(inquiry, limit, error));
+    TRY(put_surroundings(inquiry, node.node.degree, limit, error));
     put_array(json, "moves");
     for (size_t i = 0; i < move_count; i++) put_move(json, &moves[i]);
     yajl_gen_array_close(json);

@@ -294,6 +294,11 @@ static enum accrete_status find_data_file(struct disk *disk, const char *directo
 static enum accrete_status reserve_lock_file(struct disk *disk, struct accrete_error *error)
 {
     const int file = openat(disk->directory, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
+    if (file < 0 && errno == EACCES)
+        return error_set(error, ACCRETE_FAILED,
+                         "Permission denied: even a reader must be able to write " LOCK_FILE
+                         " in it; run as the store's owner, or copy " DATA_FILE
+                         " of an idle store to a folder of your own");
     if (file < 0) return ACCRETE_OK;
     const int code = fallocate(file, 0, 0, LOCK_FILE_BYTES) < 0 ? errno : MDB_SUCCESS;
     (void)close(file);

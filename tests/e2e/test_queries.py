@@ -241,3 +241,30 @@ def test_a_huge_community_is_sampled_unless_asked_otherwise(accrete, tmp_path):
         star = json.loads(accrete("query", "--store", tmp_path, "top", *options).stdout)["communities"][0]
         assert (star["size"] > 100_000, star["sampled"]) == (True, sampled)
     assert star["centre"] == "hub"
+
+
+def test_pages_of_the_past_fit_together_while_the_store_moves_on(accrete, tmp_path):
+    def feed(text):
+        accrete("replay", "-", "--store", tmp_path, "--append", stdin="op,src,dst,time\n" + text)
+
+    def query(*words):
+        return json.loads(accrete("query", "--store", tmp_path, *words).stdout)
+
+    def page(offset):
+        answer = query("community", community, "--at", 15, "--offset", offset, "--limit", 3)
+        return [member["node"] for member in answer["members"]]
+
+    feed("".join(f"add_edge,{u},{v},10\n" for u, v in nx.complete_graph("abcdef").edges) + "tick,,,20\n")
+    community = query("node", "a")["community"]
+    first = page(0)
+    feed(f"remove_node,{first[0]},,30\n")
+    assert sorted(first + page(3)) == list("abcdef")
+
+
+def test_a_hub_is_not_said_to_be_inside_on_the_word_of_a_sample(accrete, tmp_path):
+    # The sample leaves out the newest neighbour, which is the only one outside.
+    edges = [*(("hub", f"leaf{n}") for n in range(600)), *nx.complete_graph(40).edges, ("hub", 0)]
+    accrete("replay", "-", "--store", tmp_path, "--quiet", stdin="".join(f"{u} {v}\n" for u, v in edges))
+    hub, other = (json.loads(accrete("query", "--store", tmp_path, "node", n).stdout) for n in ("hub", 0))
+    assert hub["community"] != other["community"]
+    assert (hub["sampled"], hub["outside"], hub["boundary"]) == (True, 0, None)

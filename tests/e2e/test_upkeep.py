@@ -1,6 +1,8 @@
 """Looking after a store: bounded history, a memory budget and backups."""
 
+import os
 import re
+import subprocess
 
 import pytest
 
@@ -75,3 +77,13 @@ def test_a_backup_never_replaces_a_store(accrete, tmp_path):
 def test_a_backup_of_a_missing_store_leaves_nothing(accrete, tmp_path):
     assert "absent" in accrete("backup", "--store", tmp_path / "absent", tmp_path / "copy", status=1).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_reader_that_cannot_write_the_lock_file_is_told_so(accrete, tmp_path):
+    accrete("replay", "-", "--store", tmp_path, stdin="a b\n")
+    (tmp_path / "lock.mdb").chmod(0o444)
+    # Root may write any file unless it gives that right up.
+    humbly = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    command = [*humbly, *accrete.command(["query", "--store", tmp_path, "stats"])]
+    done = subprocess.run(command, env=accrete.environment(None), capture_output=True, text=True, check=False)
+    assert (done.returncode, "write lock.mdb" in done.stderr) == (1, True), done.stderr

@@ -257,18 +257,14 @@ static void keep_first_crossings(struct roll *roll)
     roll->crossings->length = kept * sizeof *crossings;
 }
 
-static bool has_crossed(const struct roll *roll, struct accrete_text id)
+static enum accrete_status add_crossing(struct roll *roll, struct accrete_text id, bool left,
+                                        struct accrete_error *error)
 {
-    for (size_t low = 0, high = crossing_count(roll); low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        const int order = compare_ids(id_of(roll, &crossings_of(roll)[middle]), id);
-        if (order == 0) return true;
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return false;
+    if (id.length == 0) return error_set(error, ACCRETE_CORRUPT, "a stored id cannot be read");
+    buffer_append(roll->crossings, &(struct crossing){roll->ids->length, (uint32_t)id.length, left},
+                  sizeof(struct crossing));
+    buffer_append(roll->ids, id.bytes, id.length);
+    return roll->ids->failed || roll->crossings->failed ? error_no_memory(error) : ACCRETE_OK;
 }
 
 static enum accrete_status list_crossings(void *context, const struct accrete_change *change,
@@ -278,15 +274,9 @@ static enum accrete_status list_crossings(void *context, const struct accrete_ch
     const bool left = change->from == roll->id;
     roll->trail.done = view_time_of(roll->view, change->seq, change->time_us) <= roll->time_us;
     if (roll->trail.done || (!left && change->to != roll->id)) return ACCRETE_OK;
-    for (size_t i = 0; i < change->node_count; i++) {
-        const struct accrete_text id = change->nodes[i];
-        if (id.length == 0) return error_set(error, ACCRETE_CORRUPT, "a stored change cannot be read");
-        buffer_append(roll->crossings, &(struct crossing){roll->ids->length, (uint32_t)id.length, left},
-                      sizeof(struct crossing));
-        buffer_append(roll->ids, id.bytes, id.length);
-    }
+    for (size_t i = 0; i < change->node_count; i++) TRY(add_crossing(roll, change->nodes[i], left, error));
     roll->size += left ? change->node_count : -change->node_count;
-    return roll->ids->failed || roll->crossings->failed ? error_no_memory(error) : ACCRETE_OK;
+    return ACCRETE_OK;
 }
 
 static bool is_full(const struct roll *roll)
@@ -302,8 +292,8 @@ static enum accrete_status enrol(struct roll *roll, struct accrete_text id, stru
     return roll->page->failed ? error_no_memory(error) : ACCRETE_OK;
 }
 
-/* The members then were those of now that have never crossed, and the nodes whose first crossing was to
- * leave. */
+/* The members of now count as leaving now, so those of then are the nodes whose first crossing was to leave.
+ * They come in order of id, which no later event changes, so that pages from different views fit. */
 static enum accrete_status call_roll(struct roll *roll, struct buffer *members, struct accrete_error *error)
 {
     struct accrete_view *view = roll->view;
@@ -311,14 +301,14 @@ static enum accrete_status call_roll(struct roll *roll, struct buffer *members, 
     struct group_row row;
     TRY(view_find_group(view, roll->id, &listing.owner, &row, error));
     roll->size = row.life.size;
-    TRY(view_follow(view, &roll->trail, error));
-    keep_first_crossings(roll);
     if (listing.owner != 0) TRY(view_list(view, listing, members, error));
-    for (size_t i = 0; i < entry_count(members) && !is_full(roll); i++) {
+    for (size_t i = 0; i < entry_count(members); i++) {
         struct accrete_text id;
         TRY(view_name_at(view, entries_of(members)[i].key, &id, error));
-        if (!has_crossed(roll, id)) TRY(enrol(roll, id, error));
+        TRY(add_crossing(roll, id, true, error));
     }
+    TRY(view_follow(view, &roll->trail, error));
+    keep_first_crossings(roll);
     for (size_t i = 0; i < crossing_count(roll); i++)
         if (crossings_of(roll)[i].left) TRY(enrol(roll, id_of(roll, &crossings_of(roll)[i]), error));
     return ACCRETE_OK;
