@@ -32,8 +32,7 @@ enum accrete_status field_read_time(struct accrete_text text, int64_t unit_ns, i
     int scale = 6;
     for (int64_t unit = 1000000000; unit_ns > 0 && unit > unit_ns; unit /= 10) scale--;
     if (decimal_read(text, scale, time_us) == DECIMAL_NOT_A_NUMBER && !iso8601_read(text, time_us)) {
-        return error_set(error, ACCRETE_BAD_INPUT, "time %s is neither a number nor an ISO 8601 date",
-                         quote(text).text);
+        return error_set(error, ACCRETE_BAD_INPUT, "time %s " FIELD_NOT_A_TIME, quote(text).text);
     }
     if (*time_us > -ACCRETE_TIME_LIMIT_US && *time_us < ACCRETE_TIME_LIMIT_US) return ACCRETE_OK;
     return error_set(error, ACCRETE_BAD_INPUT,

@@ -97,13 +97,23 @@ static enum rank rank_by_name(struct accrete_text cell, struct accrete_text name
     return alike ? RANK_OWN : RANK_NONE;
 }
 
+static bool is_given_name(struct accrete_text cell, const struct columns *columns)
+{
+    for (enum field field = FIELD_OP; field < FIELD_COUNT; field++)
+        if (columns->mapped[field] && rank_by_name(cell, columns->names[field]) != RANK_NONE) return true;
+    return false;
+}
+
+bool header_has_given_name(const struct cells *row, const struct columns *columns)
+{
+    for (size_t i = 0; i < row->count; i++)
+        if (row->text[i].length > 0 && is_given_name(row->text[i], columns)) return true;
+    return false;
+}
+
 static enum rank rank_unless_mapped(struct accrete_text cell, const struct columns *columns, enum field field)
 {
-    for (enum field other = FIELD_OP; other < FIELD_COUNT; other++) {
-        if (columns->mapped[other] && rank_by_name(cell, columns->names[other]) != RANK_NONE)
-            return RANK_NONE;
-    }
-    return rank_as(cell, field);
+    return is_given_name(cell, columns) ? RANK_NONE : rank_as(cell, field);
 }
 
 static enum accrete_status locate(const struct cells *row, const struct columns *columns, enum field field,

@@ -17,6 +17,9 @@ enum header_evidence header_evidence(const struct cells *row);
 /* True if every cell is a known name, and src and dst are among them. */
 bool header_is_wholly_known(const struct cells *row);
 
+/* True if a cell has one of the names that `columns` gives. */
+bool header_has_given_name(const struct cells *row, const struct columns *columns);
+
 /* Find each field, under the name that `columns` gives it or else under a usual one. BAD_INPUT if a needed
  * one is missing or two columns could be the same field. */
 enum accrete_status header_locate(const struct cells *row, const struct columns *columns,

@@ -24,6 +24,12 @@ static bool is_header(struct cells *row, struct accrete_text line, const struct 
     return header_locate(row, columns, positions, &unused) == ACCRETE_OK;
 }
 
+static bool has_given_name(struct cells *row, struct accrete_text line, const struct columns *columns)
+{
+    return columns_go_by_name(columns) && width_in(row, line, dialect_of(row, line)) > 1 &&
+           header_has_given_name(row, columns);
+}
+
 static bool has_cell(const struct cells *row, size_t position)
 {
     return position < row->count && row->text[position].length > 0;
@@ -60,15 +66,18 @@ enum preamble preamble_judge(struct accrete_text line, struct cursor sample, con
     size_t positions[FIELD_COUNT];
     if (is_header(scratch, line, columns, positions)) return PREAMBLE_NONE;
     struct accrete_text next;
-    bool differs = false;
+    bool differs = false, named_below = false;
     for (size_t i = 0; i < LINES_AHEAD && sample_next_line(&sample, &next); i++) {
         if (i == 0) differs = differs_from_next(scratch, line, next);
+        named_below |= has_given_name(scratch, next, columns);
         if (!is_header(scratch, next, columns, positions)) continue;
         const enum preamble result = judge_above_header(scratch, line, next, positions);
         /* A list of columns is how a user says that words such as `from to` are ids. */
         const bool is_listed = columns->width > 0 && is_blank(dialect_of(scratch, next).separator);
         return result == PREAMBLE_DOUBTFUL && is_listed ? PREAMBLE_NONE : result;
     }
+    /* A header that lacks one of the given names is refused, and the message should be about it. */
+    if (named_below && !has_given_name(scratch, line, columns)) return PREAMBLE_TITLE;
     return differs ? PREAMBLE_DOUBTFUL : PREAMBLE_NONE;
 }
 

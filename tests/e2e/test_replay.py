@@ -186,6 +186,35 @@ def test_skip_bad_goes_on_and_counts(accrete, tmp_path):
     assert stats_of(accrete, tmp_path / "store")["skipped"] == 25
 
 
+@pytest.mark.parametrize("date", ["24.11.2023", "11/24/2023"])
+def test_dates_in_a_local_form_are_not_skipped_into_an_empty_result(accrete, tmp_path, date):
+    trace = write(tmp_path / "trace", ["src,dst,time\n", f"a,b,{date}\n", f"b,c,{date}\n"])
+    message = accrete("replay", trace, status=1).stderr
+    assert "must be ISO 8601" in message and "Unix" in message and "--skip-bad" not in message
+    replay = ("replay", trace, "--skip-bad", "--store", tmp_path / "store")
+    last = accrete(*replay, status=1).stderr.splitlines()[-1]
+    assert "every line was skipped" in last and f"{trace}:2: time '{date}'" in last
+    assert "has been skipped" in accrete(*replay, status=1).stderr
+
+
+def test_a_resumed_replay_may_skip_all_that_is_left(accrete, tmp_path):
+    replay = ("replay", write(tmp_path / "trace", ["a b 1\n", "c d noon\n"]), "--store", tmp_path / "store")
+    assert "--skip-bad" in accrete(*replay, status=1).stderr
+    assert "1 skipped" in accrete(*replay, "--skip-bad").stderr
+
+
+def test_a_sorted_replay_does_not_claim_to_have_stored_the_earlier_lines(accrete, tmp_path):
+    trace = write(tmp_path / "trace", ["src,dst,time,weight\n", "a,b,1,1\n", "c,d,2,much\n"])
+    message = accrete("replay", trace, "--sort", "--store", tmp_path / "store", status=1).stderr
+    assert "mend the line" in message and "store holds" not in message
+
+
+def test_a_mistyped_column_under_a_title_is_the_one_blamed(accrete):
+    text = "Payments in November\npayer,payee,paid_at\na,b,1\n"
+    done = accrete("replay", "-", "--columns", "src=payer,dst=payee,time=payed_at", stdin=text, status=1)
+    assert "payed_at" in done.stderr and "paid_at" in done.stderr
+
+
 def test_a_cut_off_gzip_file_is_reported(accrete, tmp_path):
     packed = gzip.compress("".join(random_lines(10_000)).encode())
     (tmp_path / "trace.gz").write_bytes(packed[: len(packed) // 2])

@@ -1,6 +1,7 @@
 /* `accrete replay` through the engine: a trace is the pipeline's source, and stdout its sink. */
 #include "replay.h"
 
+#include "codec/fields.h"
 #include "commands.h"
 #include "live.h"
 #include "output.h"
@@ -35,6 +36,7 @@ struct replay { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     _Alignas(CACHE_LINE) struct trace_position position;
     uint64_t skipped;      /* In this run. */
     uint64_t skipped_line; /* The latest. */
+    struct accrete_error first_skip;
 
     /* The writing thread's. */
     _Alignas(CACHE_LINE) struct change_printer printer;
@@ -62,7 +64,7 @@ static enum accrete_status fill(void *context, struct batch *batch, bool *finish
     return ACCRETE_OK;
 }
 
-static const char *advice(const struct replay *replay, enum accrete_status status)
+static const char *advice(const struct replay *replay, enum accrete_status status, const char *cause)
 {
     const bool stored = replay->options->store != NULL;
     if (status == ACCRETE_NO_CLOCK) return "--columns can name the column of times";
@@ -70,8 +72,13 @@ static const char *advice(const struct replay *replay, enum accrete_status statu
     if (status == ACCRETE_TOO_LATE)
         return stored ? "replay with --sort into a new store, or pass --skip-bad to drop late edges"
                       : "replay with --sort, or pass --skip-bad to drop late edges";
-    return stored ? "the store holds all before it; mend the line, or pass --skip-bad"
-                  : "mend the line, or pass --skip-bad";
+    /* With no good line before it, all may be written so, and skipping them would leave nothing. */
+    if (replay->position.latest.count == 0 && strstr(cause, FIELD_NOT_A_TIME) != NULL)
+        return "times must be ISO 8601, as in 2023-11-24 or 2023-11-24T21:41:54Z, or Unix numbers";
+    /* Sorting finds a line that cannot be read before anything is applied. */
+    return stored && !replay->options->sort
+               ? "the store holds all before it; mend the line, or pass --skip-bad"
+               : "mend the line, or pass --skip-bad";
 }
 
 static enum accrete_status refused(void *context, const struct batch *batch, size_t index,
@@ -83,8 +90,10 @@ static enum accrete_status refused(void *context, const struct batch *batch, siz
     const char *name = options_trace_name(replay->options);
     const uint64_t line = batch->origins[index].place;
     if (!replay->options->skip_bad || status == ACCRETE_NO_CLOCK || status == ACCRETE_NO_UNIT)
-        return error_set(error, status, "%s:%" PRIu64 ": %s (%s)", name, line, cause, advice(replay, status));
+        return error_set(error, status, "%s:%" PRIu64 ": %s (%s)", name, line, cause,
+                         advice(replay, status, cause));
 
+    if (replay->skipped == 0) error_format(&replay->first_skip, "%s:%" PRIu64 ": %s", name, line, cause);
     replay->position.skipped++;
     replay->skipped_line = line;
     note_skipped(++replay->skipped, name, line, cause,
@@ -148,6 +157,21 @@ static enum accrete_status resume(struct replay *replay, const atomic_bool *stop
     return ACCRETE_OK;
 }
 
+/* A resumed run may rightly skip all that was left, so this goes by the whole trace. */
+static enum accrete_status check_something_applied(const struct replay *replay, struct accrete_error *error)
+{
+    const uint64_t count = replay->position.latest.count;
+    if (replay->entry.step != TRACE_END || count == 0) return ACCRETE_OK;
+    if (replay->skipped == count)
+        return error_set(error, ACCRETE_BAD_INPUT, "every line was skipped, starting with %s",
+                         replay->first_skip.message);
+    if (replay->position.skipped >= count && accrete_stats(replay->state.engine).events == 0)
+        return error_set(error, ACCRETE_BAD_INPUT,
+                         "every line of %s has been skipped; mend it, and give a new --store",
+                         options_trace_name(replay->options));
+    return ACCRETE_OK;
+}
+
 static enum accrete_status run(struct replay *replay, struct accrete_error *error)
 {
     const struct options *options = replay->options;
@@ -174,7 +198,8 @@ static enum accrete_status run(struct replay *replay, struct accrete_error *erro
                                       .report = progress_report,
                                       .report_context = &replay->progress,
                                       .meter = replay->live.meter};
-    return pipeline_run(&pipeline, error);
+    TRY(pipeline_run(&pipeline, error));
+    return check_something_applied(replay, error);
 }
 
 /* Whoever asked for the page wants to look at the result, and a short trace is over before a browser has
