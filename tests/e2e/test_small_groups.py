@@ -96,3 +96,12 @@ def test_cpm_gives_the_same_groups_in_any_unit_that_the_resolution_shares(accret
 def test_the_papers_rule_takes_no_objective(accrete):
     done = accrete("replay", "-", "--method", "paper", "--objective", "cpm", stdin="a b\n", status=None)
     assert done.returncode != 0 and "--objective" in done.stderr
+
+
+def test_the_recipe_with_amounts_adds_up_repeated_payments(accrete):
+    pairs = ["a,b,40", "b,c,40", "c,a,40"] * 3 + ["c,d,40"]
+    text = "payer,payee,amount,paid_at\n" + "".join(f"{pair},2023-11-24\n" for pair in pairs)
+    columns = ("--sort", "--columns", "src=payer,dst=payee,time=paid_at,weight=amount")
+    options = ("--objective", "cpm", "--max-degree", 1000, "--repeats", "sum", "--resolution", 100)
+    members = fold(changes_in(accrete("replay", "-", *columns, *options, stdin=text).stdout))
+    assert sorted(map(sorted, groups_of(members).values())) == [["a", "b", "c"], ["d"]]
