@@ -39,12 +39,14 @@ void digests_free(struct digests *digests)
 enum accrete_status digest_refresh(struct digest *digest, bool pressing, digest_filler *fill, void *context,
                                    struct exchange *exchange, struct accrete_error *error)
 {
+    struct meter *meter = exchange->server->meter;
+    const bool ended = meter != NULL && meter_read(meter).state == METER_ENDED;
     struct accrete_view_state state;
     TRY(read_state(exchange->server, &state, error));
     const int64_t now_us = monotonic_us();
     if (state.store.commit != digest->seen_commit) digest->seen_us = now_us;
     digest->seen_commit = state.store.commit;
-    const bool resting = now_us < digest->due_us && now_us - digest->seen_us < IDLE_US;
+    const bool resting = !ended && now_us < digest->due_us && now_us - digest->seen_us < IDLE_US;
     if (digest->filled && (digest->commit == state.store.commit || resting)) return ACCRETE_OK;
 
     const int64_t before_us = clock_us(CLOCK_THREAD_CPUTIME_ID);

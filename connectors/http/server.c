@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -72,6 +73,18 @@ static enum accrete_status route_health(struct exchange *exchange, struct accret
     return ACCRETE_OK;
 }
 
+/* The open files would go on answering for a store that has been made again under the same name. An engine's
+ * own store is not in doubt, and a temporary one has no name. */
+static enum accrete_status check_store(struct exchange *exchange, struct accrete_error *error)
+{
+    struct stat file;
+    if (exchange->server->meter != NULL || fstat(exchange->server->data_file, &file) != 0 ||
+        file.st_nlink > 0)
+        return ACCRETE_OK;
+    return refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
+                  "the store was deleted or replaced; start serve again", error);
+}
+
 static enum accrete_status route_readiness(struct exchange *exchange, struct accrete_error *error)
 {
     struct http_server *server = exchange->server;
@@ -79,6 +92,7 @@ static enum accrete_status route_readiness(struct exchange *exchange, struct acc
         return refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "stopping", error);
     if (server->meter != NULL && meter_read(server->meter).state == METER_STARTING)
         return refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "starting", error);
+    TRY(check_store(exchange, error));
     return route_health(exchange, error);
 }
 
@@ -114,6 +128,7 @@ static enum accrete_status follow(struct exchange *exchange, const struct route 
     if (!listener_authorises(server->listener, header_of(exchange, MHD_HTTP_HEADER_AUTHORIZATION)))
         return refuse(exchange, MHD_HTTP_UNAUTHORIZED,
                       "this needs the server's token, in the header Authorization: Bearer TOKEN", error);
+    TRY(check_store(exchange, error));
     exchange->answer = route->answer;
     buffer_put_text(&exchange->wording, text_of(route->path));
     TRY(read_parameters(exchange, route->parameters, error));
@@ -184,6 +199,9 @@ static enum MHD_Result respond(struct exchange *exchange, const char *method, co
     }
     if (strcmp(exchange->type, JSON_TYPE) == 0) buffer_append(body, "\n", 1);
     struct MHD_Response *response = exchange->response;
+    /* The library would end a chunked answer with a last chunk, even one to HEAD. HTTP/1.0 has no chunks. */
+    if (response != NULL && strcmp(method, MHD_HTTP_METHOD_HEAD) == 0)
+        (void)MHD_set_response_options(response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
     if (response == NULL && !body->failed)
         response = MHD_create_response_from_buffer(body->length, body->bytes, MHD_RESPMEM_MUST_COPY);
     buffer_free(body);

@@ -2,6 +2,7 @@
 #include "http/exchange.h"
 
 #include "pipeline/budget.h"
+#include "pipeline/clock.h"
 #include "support/error.h"
 
 #include <inttypes.h>
@@ -12,11 +13,14 @@
 
 enum { STAT_BLOCK_BYTES = 512 };
 
+/* The brokers are asked once a second, so one late answer does not count as an outage. */
+enum { SILENCE_US = 5000 * 1000 };
+
 /* A figure that is unknown is NAN. */
 struct condition {
     const char *state;
     struct meter_reading reading;
-    double rate, churn, lag, delay, progress, dead_letters, memory, disk;
+    double rate, churn, lag, delay, progress, dead_letters, brokers_up, memory, disk;
 };
 
 static double seconds(int64_t time_us)
@@ -29,7 +33,7 @@ static struct condition condition_of(const struct http_server *server)
 {
     static const char *const state_names[] = {
         [METER_STARTING] = "starting", [METER_RUNNING] = "running", [METER_ENDED] = "ended"};
-    struct condition now = {"stored", {0}, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    struct condition now = {"stored", {0}, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     uint64_t memory = 0;
     struct stat file;
     if (memory_in_use(&memory)) now.memory = (double)memory;
@@ -43,6 +47,7 @@ static struct condition condition_of(const struct http_server *server)
     now.delay = seconds(now.reading.delay_us);
     now.dead_letters = (double)now.reading.rejected;
     if (now.reading.progress >= 0) now.progress = now.reading.progress;
+    if (now.reading.heard_us != 0) now.brokers_up = monotonic_us() - now.reading.heard_us < SILENCE_US;
     return now;
 }
 
@@ -64,6 +69,10 @@ static enum accrete_status answer_status(struct inquiry *inquiry, struct accrete
     put_real(json, "delay", now->delay);
     put_real(json, "progress", now->progress);
     put_real(json, "dead_letters", now->dead_letters);
+    if (isnan(now->brokers_up))
+        put_null(json, "brokers_up");
+    else
+        put_truth(json, "brokers_up", now->brokers_up != 0);
     put_real(json, "memory", now->memory);
     put_real(json, "disk", now->disk);
     return ACCRETE_OK;
@@ -133,6 +142,7 @@ enum accrete_status route_metrics(struct exchange *exchange, struct accrete_erro
         {"churn", now.churn, "Moves for each event, over the last two seconds."},
         {"lag", now.lag, "Events read and not yet published, plus records in the topic not yet read."},
         {"delay_seconds", now.delay, "The delay of the latest commit, or of one that is taking longer."},
+        {"brokers_up", now.brokers_up, "1 if a broker was heard from in the last five seconds, or else 0."},
         {"memory_bytes", now.memory, "Anonymous resident memory, which is what --max-memory limits."},
         {"disk_bytes", now.disk, "The size of the store on disk."},
     };

@@ -43,6 +43,7 @@ struct kafka_merge {
     bool clocked; /* Some event has had a time. */
     int wait_ms;
     int64_t survey_ms;
+    int64_t answered_us; /* When the brokers last answered. */
 };
 
 static enum accrete_status add_heads(struct kafka_merge *merge, const struct kafka_position *start,
@@ -71,7 +72,8 @@ enum accrete_status kafka_merge_open(struct kafka_topic *topic, const struct inp
 {
     *merge = malloc(sizeof **merge);
     if (!*merge) return error_no_memory(error);
-    **merge = (struct kafka_merge){.topic = topic,
+    **merge = (struct kafka_merge){.answered_us = monotonic_us(),
+                                   .topic = topic,
                                    .options = topic->client->context->options,
                                    .input = input,
                                    .clocked = clocked,
@@ -96,9 +98,16 @@ enum accrete_status kafka_merge_survey(struct kafka_merge *merge, struct accrete
     if (kafka_now_ms() < merge->survey_ms) return ACCRETE_OK;
     rd_kafka_poll(merge->topic->client->handle, 0);
     /* A failure is an outage, which heals, or a deleted topic, which the lanes report. */
-    kafka_topic_refresh(merge->topic, SURVEY_TIMEOUT_MS);
+    const rd_kafka_resp_err_t code = kafka_topic_refresh(merge->topic, SURVEY_TIMEOUT_MS);
+    /* The codes up to __END are the client's own, and the others are answers. */
+    if (code > RD_KAFKA_RESP_ERR__END) merge->answered_us = monotonic_us();
     merge->survey_ms = kafka_now_ms() + SURVEY_INTERVAL_MS;
     return add_heads(merge, &(struct kafka_position){0}, error);
+}
+
+int64_t kafka_merge_answered_us(const struct kafka_merge *merge)
+{
+    return merge->answered_us;
 }
 
 /* Events are checked here, ahead of the engine, so that a wrong date cannot hold its partition back, and

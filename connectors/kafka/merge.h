@@ -49,6 +49,9 @@ void kafka_merge_wait(struct kafka_merge *merge);
 /* Take in partitions that were added to the topic. Call it often; it asks the brokers once a second. */
 enum accrete_status kafka_merge_survey(struct kafka_merge *merge, struct accrete_error *error);
 
+/* When the brokers last answered a survey, or else when the merge was opened. */
+int64_t kafka_merge_answered_us(const struct kafka_merge *merge);
+
 /* Of the records known to be in the topic. */
 struct kafka_progress {
     double share; /* Read since the start, or −1. */

@@ -181,6 +181,8 @@ static enum accrete_status fill(void *context, struct batch *batch, bool *finish
     const struct kafka_progress progress = kafka_merge_progress(source->merge);
     batch->progress = exit_at_end ? progress.share : -1;
     batch->unread = progress.unread;
+    /* Records are answers too, and a survey can time out behind large fetches. */
+    batch->heard_us = batch->count > 0 ? monotonic_us() : kafka_merge_answered_us(source->merge);
     return ACCRETE_OK;
 }
 

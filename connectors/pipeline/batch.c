@@ -50,6 +50,7 @@ void batch_clear(struct batch *batch)
     batch->overflowed = batch->may_end_cut = false;
     batch->fault_count = 0;
     batch->progress = -1;
+    batch->heard_us = 0;
 }
 
 void batch_destroy(struct batch *batch)

@@ -24,6 +24,7 @@ struct batch {
     bool may_end_cut; /* For its source: the last item came from a line that may be unfinished. */
     double progress;  /* The share of the input read so far, or −1. */
     uint64_t unread;  /* Records that the source knows to be waiting behind these. */
+    int64_t heard_us; /* When the source's brokers last answered, or 0 if it has none. */
     int64_t read_us;  /* When it was filled. */
     struct accrete_event events[BATCH_ITEMS];
     struct batch_origin origins[BATCH_ITEMS];

@@ -56,12 +56,13 @@ void meter_set_state(struct meter *meter, enum meter_state state)
     unlock(meter);
 }
 
-void meter_note_read(struct meter *meter, uint64_t items, uint64_t unread, double progress)
+void meter_note_read(struct meter *meter, uint64_t items, uint64_t unread, double progress, int64_t heard_us)
 {
     if (!lock(meter)) return;
     meter->read += items;
     meter->unread = unread;
     meter->reading.progress = progress;
+    if (heard_us > meter->reading.heard_us) meter->reading.heard_us = heard_us;
     unlock(meter);
 }
 

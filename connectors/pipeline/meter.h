@@ -20,6 +20,7 @@ struct meter_reading {
     double progress;   /* 0 to 1, or −1. */
     uint64_t lag;      /* Items that are read and not yet published, and records that are not yet read. */
     uint64_t rejected; /* Items that were turned away. */
+    int64_t heard_us;  /* When the source's brokers last answered, or 0. */
 
     /* A commit's delay runs from the reading of its oldest item to its publication. */
     int64_t delay_us; /* Of the latest commit, or so far of the one being written if that is longer. */
@@ -45,7 +46,7 @@ void meter_init(struct meter *meter);
 struct meter_reading meter_read(struct meter *meter);
 
 void meter_set_state(struct meter *meter, enum meter_state state);
-void meter_note_read(struct meter *meter, uint64_t items, uint64_t unread, double progress);
+void meter_note_read(struct meter *meter, uint64_t items, uint64_t unread, double progress, int64_t heard_us);
 void meter_note_applied(struct meter *meter, const struct accrete_stats *stats);
 void meter_note_taken(struct meter *meter, int64_t read_us, uint64_t rejected);
 void meter_note_published(struct meter *meter, uint64_t items);

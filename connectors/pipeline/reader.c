@@ -25,7 +25,8 @@ void *reader_main(void *argument)
         if (batch == NULL) break;
         batch_clear(batch);
         status = source->fill(source->context, batch, &finished, &stages->reader.error);
-        meter_note_read(stages->pipeline->meter, batch->count, batch->unread, batch->progress);
+        meter_note_read(stages->pipeline->meter, batch->count, batch->unread, batch->progress,
+                        batch->heard_us);
         if (batch->count == 0) continue;
         batch->read_us = monotonic_us();
         stages_lock(stages);

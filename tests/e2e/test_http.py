@@ -231,3 +231,11 @@ def test_a_port_in_use_and_a_missing_store_are_named(accrete, store, tmp_path):
             "in use" in accrete("serve", "--store", store, "--http", taken.getsockname()[1], status=1).stderr
         )
     assert "absent" in accrete("serve", "--store", tmp_path / "absent", "--http", 0, status=1).stderr
+
+
+def test_head_of_the_changes_has_nothing_after_its_headers(server):
+    with socket.create_connection((server.url.hostname, server.url.port), WAIT_S) as connection:
+        connection.sendall(b"HEAD /api/changes HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+        with connection.makefile("rb") as answer:
+            head, body = answer.read().split(b"\r\n\r\n", 1)
+    assert (head.split()[1], b"text/event-stream" in head, body) == (b"200", True, b"")

@@ -1,6 +1,7 @@
 """The HTTP server beside a running engine. tools/test also runs the first test under ThreadSanitizer."""
 
 import json
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -68,6 +69,7 @@ def test_metrics_follow_the_engine(piped):
     assert 0 < metrics["delay_seconds"] <= metrics["commit_delay_seconds_sum"]
     assert min(metrics[name] for name in ("memory_bytes", "disk_bytes", "moves_total")) > 0
     assert {"event_rate", "churn"} <= metrics.keys()
+    assert (status["brokers_up"], metrics.get("brokers_up")) == (None, None)
 
 
 def test_the_rate_and_the_churn_rise_with_the_input(piped):
@@ -137,3 +139,25 @@ def test_serve_follows_a_store_that_another_process_writes(accrete, tmp_path, pr
     accrete("replay", write(tmp_path / "trace", LINES), "--store", tmp_path / "store")
     assert stream.changes(len(changes) - seq) == changes[seq:]
     server.wait_for("map", event=len(LINES))
+
+
+def test_shared_answers_are_fresh_once_a_replay_has_ended(piped):
+    server = piped()
+    server.send(["a b\n"])
+    server.wait_for("map", event=1)
+    server.send(["c d\n"])
+    server.process.stdin.close()
+    status = server.wait_for(state="ended")
+    assert (server.ask("map")["event"], server.ask("timeline")["seq"]) == (2, status["seq"])
+
+
+def test_serve_notices_that_its_store_was_made_again(accrete, tmp_path):
+    store = tmp_path / "store"
+    accrete("replay", "-", "--store", store, stdin="a b\n")
+    server = Server(accrete.start("serve", "--store", store, "--http", 0))
+    server.get("/readyz")
+    shutil.rmtree(store)
+    accrete("replay", "-", "--store", store, stdin="c d\n")
+    assert "deleted or replaced" in server.ask("stats", 503)["error"]
+    server.get("/readyz", 503)
+    server.get("/healthz")
