@@ -1,5 +1,7 @@
 #include "community/guarded.h"
 
+#include "community/knot.h"
+
 #include <math.h>
 
 /* A cluster's move must gain this share of its mass. Under modularity it must also gain some mean edges, so
@@ -29,7 +31,8 @@ enum { REST_ENDS = 1000 };
 static const double SWEEP_EDGES = 600000;
 static const double SWEEP_SHARE_MIN = 0.05;
 static const double SWEEP_SHARE_MAX = 1.2;
-/* It looks at one group in each event, or in a larger graph in one event of several. */
+/* It looks at one group in each event, or in a larger graph in one event of several. Those are picked by
+ * a hash, because under a steady window the count of changes goes up in twos and may miss every multiple. */
 enum { SWEEP_ALWAYS_EDGES = 4096, SWEEP_STRIDE = 16 };
 
 /* All groups are reviewed once the total weight is this many times lower than they were made for. */
@@ -133,6 +136,7 @@ static void edge_changed(void *state, struct edge ends, int64_t weight_change, i
         return;
     }
 
+    if (links > 0 && objective.is_cpm) guarded->added = ends;
     const double weight = fabs((double)weight_change);
     const bool favours = (low == high) == (weight_change > 0);
     double adverse = favours ? 0 : weight;
@@ -269,7 +273,9 @@ static void sweep(struct guarded *guarded)
 {
     const struct partition *partition = guarded->partition;
     const size_t edge_count = slots_in_use(&partition->graph->edge_slots);
-    if (edge_count > SWEEP_ALWAYS_EDGES && partition->edge_changes % SWEEP_STRIDE != 0) return;
+    if (edge_count > SWEEP_ALWAYS_EDGES &&
+        adjacency_hash((uint32_t)partition->edge_changes) % SWEEP_STRIDE != 0)
+        return;
     const struct group *group = &partition->groups.items[guarded->swept];
     const double edges = (double)edge_count;
     const double share = clamp(edges * (1.0 / SWEEP_EDGES), SWEEP_SHARE_MIN, SWEEP_SHARE_MAX);
@@ -325,11 +331,22 @@ static void watch_for_collapse(struct guarded *guarded)
     guarded->swept = 0;
 }
 
+static void tie_knot(struct guarded *guarded)
+{
+    knot_plan(&guarded->moves, guarded->added, &guarded->regroup.plan);
+    guarded->added = (struct edge){0};
+    moves_carry_out(&guarded->moves, &guarded->regroup.plan);
+    for (size_t i = 0; i < guarded->regroup.plan.count; i++)
+        moves_enqueue(&guarded->moves, guarded->regroup.plan.items[i].node);
+    settle_nodes(guarded);
+}
+
 static void settle(void *state)
 {
     struct guarded *guarded = state;
     guarded->spent = 0;
     settle_nodes(guarded);
+    if (guarded->added.low != 0) tie_knot(guarded);
     if (guarded->survey.group != 0) go_on_surveying(guarded);
     if (guarded->review_rounds == 0) sweep(guarded);
     regroup_due(guarded);

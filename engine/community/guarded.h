@@ -26,8 +26,9 @@ struct guarded {
     double settled_weight;  /* The total weight that the groups were made for. It sinks as they adapt. */
     uint64_t savings;       /* Edge ends of work that past events have paid for, towards a review. */
 
-    uint64_t spent; /* Edge ends regrouped in this event. */
-    index_list due; /* Groups to regroup. */
+    uint64_t spent;    /* Edge ends regrouped in this event. */
+    struct edge added; /* Under CPM, this event's new edge, if both its ends had a group. */
+    index_list due;    /* Groups to regroup. */
     struct moves moves;
     struct trees trees;
     struct regroup regroup;

@@ -280,6 +280,9 @@ void regroup_shorten_plan(struct regroup *regroup, uint32_t home)
     size_t leavers = 0;
     const uint32_t other = main_destination(regroup, &leavers);
     if (stayers + partition->groups.items[other].members.count >= leavers) return;
+    /* A move costs the mover's degree, so a few nodes with a hub among them are better left where they are.
+     */
+    if (partition->groups.items[other].edge_ends > partition->groups.items[home].edge_ends) return;
 
     index_list *nodes = &regroup->nodes;
     nodes->count = 0;

@@ -135,8 +135,9 @@ static void open_cells(struct survey *survey, uint32_t home_label)
     }
 }
 
-/* The cell that a cluster has most links to. */
-static uint8_t nearest_cell(const struct survey *survey, uint32_t vertex)
+/* The cell that a cluster has most links to for the cell's mass. By links alone, one cell would swallow most
+ * clusters, from both sides of any cut. */
+static uint8_t nearest_cell(const struct survey *survey, uint32_t vertex, const double *masses)
 {
     const struct level *level = &survey->regroup->leiden.level;
     struct tally *tally = &survey->regroup->leiden.tally;
@@ -146,10 +147,11 @@ static uint8_t nearest_cell(const struct survey *survey, uint32_t vertex)
     double most = 0;
     for (size_t i = 0; i < tally->labels.count; i++) {
         const uint32_t cell = tally->labels.items[i];
-        const double sum = tally->sums.items[cell];
-        if (cell < CELL_REST || sum < most || (sum == most && cell > nearest)) continue;
+        if (cell < CELL_REST) continue;
+        const double pull = tally->sums.items[cell] / (masses[cell] + level->masses.items[vertex]);
+        if (pull < most || (pull == most && cell > nearest)) continue;
         nearest = cell;
-        most = sum;
+        most = pull;
     }
     tally_clear(tally);
     return (uint8_t)nearest;
@@ -165,9 +167,15 @@ static void choose_cells(struct survey *survey, uint32_t home_label)
     for (uint32_t cell = CELL_REST; cell < CELL_COUNT; cell++)
         cell_of->items[level->count + cell] = (uint8_t)cell;
     open_cells(survey, home_label);
+    double masses[CELL_COUNT];
+    for (uint32_t cell = 0; cell < CELL_COUNT; cell++) masses[cell] = row_of(survey, cell)[SUM_MASS];
     for (uint32_t vertex = 0; vertex < level->count; vertex++)
-        if (level->labels.items[vertex] == home_label && cell_of->items[vertex] == CELL_NONE)
-            cell_of->items[vertex] = nearest_cell(survey, vertex);
+        masses[cell_of->items[vertex]] += level->masses.items[vertex];
+    for (uint32_t vertex = 0; vertex < level->count; vertex++) {
+        if (level->labels.items[vertex] != home_label || cell_of->items[vertex] != CELL_NONE) continue;
+        cell_of->items[vertex] = nearest_cell(survey, vertex, masses);
+        masses[cell_of->items[vertex]] += level->masses.items[vertex];
+    }
 }
 
 static uint32_t place_of_rival(const struct survey *survey, uint32_t slot)

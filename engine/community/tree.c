@@ -128,9 +128,13 @@ static void fasten_loose(struct trees *trees)
 
 static struct piece piece_from(const struct trees *trees, uint32_t group, uint32_t root, size_t first)
 {
-    struct piece piece = {group, (uint32_t)(trees->reached.count - first), UINT32_MAX, root, (uint32_t)first};
-    for (size_t i = first; i < trees->reached.count; i++)
-        if (trees->reached.items[i] < piece.lowest) piece.lowest = trees->reached.items[i];
+    struct piece piece = {group,          (uint32_t)(trees->reached.count - first), UINT32_MAX, 0, root,
+                          (uint32_t)first};
+    for (size_t i = first; i < trees->reached.count; i++) {
+        const uint32_t node = trees->reached.items[i];
+        if (node < piece.lowest) piece.lowest = node;
+        piece.edge_ends += graph_links(trees->partition->graph, node)->degree;
+    }
     return piece;
 }
 
@@ -158,7 +162,8 @@ static int compare_pieces(const void *left, const void *right)
     const struct piece *a = left;
     const struct piece *b = right;
     if (a->group != b->group) return sort_order(a->group, b->group);
-    return a->size != b->size ? sort_order(b->size, a->size) : sort_order(a->lowest, b->lowest);
+    return a->edge_ends != b->edge_ends ? sort_order(b->edge_ends, a->edge_ends)
+                                        : sort_order(a->lowest, b->lowest);
 }
 
 /* Add the piece that kept the old tree, for each group that has one. Its nodes are listed only if it may
@@ -168,12 +173,12 @@ static void add_rooted_pieces(struct trees *trees, uint64_t old_ranks)
     const struct partition *partition = trees->partition;
     const size_t count = trees->pieces.count;
     for (size_t i = 0; i < count; i++)
-        partition->groups.items[trees->pieces.items[i].group].mark += trees->pieces.items[i].size;
+        partition->groups.items[trees->pieces.items[i].group].mark += trees->pieces.items[i].edge_ends;
     for (size_t i = 0; i < count; i++) {
         const uint32_t slot = trees->pieces.items[i].group;
         struct group *group = &partition->groups.items[slot];
         const uint32_t cut_off = group->mark;
-        const uint32_t rest = (uint32_t)group->members.count - cut_off;
+        const uint32_t rest = (uint32_t)group->edge_ends - cut_off;
         group->mark = 0;
         if (cut_off == 0 || rest == 0) continue;
         const size_t first = trees->reached.count;
@@ -181,7 +186,7 @@ static void add_rooted_pieces(struct trees *trees, uint64_t old_ranks)
             if (partition->members.items[group->members.items[at]].rank <= old_ranks)
                 list_push(partition->memory, trees->reached, group->members.items[at]);
         struct piece piece = piece_from(trees, slot, group->root, first);
-        piece.size = rest;
+        piece.edge_ends = rest;
         list_push(partition->memory, trees->pieces, piece);
     }
 }

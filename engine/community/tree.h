@@ -18,6 +18,7 @@
 struct piece {
     uint32_t group;
     uint32_t size, lowest; /* Its number of nodes, and the lowest of their slots. */
+    uint32_t edge_ends;    /* What it would cost to move. */
     uint32_t root;
     uint32_t first; /* Where its nodes begin in `reached`. */
 };
@@ -33,7 +34,7 @@ struct trees {
 
 void trees_free(struct trees *trees);
 
-/* Mend the trees after moves and removals. Of a group that fell apart, the largest piece stays. */
+/* Mend the trees after moves and removals. Of a group that fell apart, the piece with most edges stays. */
 void tree_repair(struct trees *trees);
 
 /* Grow trees for groups that have none. False if a group is not connected. */
