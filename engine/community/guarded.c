@@ -17,6 +17,8 @@ static const double DRIFT_SHARE = 0.12;
 /* A change that binds a group tighter, or loosens it from another, counts for less, as does a new node. */
 static const double DRIFT_OF_FAVOUR = 0.2;
 static const double DRIFT_OF_ARRIVAL = 0.4;
+static const double DRIFT_IN_REST = 4;
+enum { NEWER_PART = 3 }; /* The latest third of the nodes are the newer ones. */
 /* A change counts by its weight against the group's mean, but within this factor of one change. */
 static const double DRIFT_RANGE = 8;
 
@@ -121,6 +123,21 @@ static void watch_degree(struct guarded *guarded, uint32_t node, int links)
     if (degree - (links > 0) == guarded->moves.objective.max_degree) moves_enqueue(&guarded->moves, node);
 }
 
+/* How many changes one counts for. Links among a group's newer nodes may be a community in the making, and a
+ * group that loses its inner links may be coming apart, however sound it was found. */
+static double drift_of(const struct guarded *guarded, struct edge ends, bool within, bool favours)
+{
+    const struct partition *partition = guarded->partition;
+    const struct graph *graph = partition->graph;
+    if (!within) return favours ? DRIFT_OF_FAVOUR : 1;
+    if (!favours)
+        return partition->groups.items[partition_group_of(partition, ends.low)].drift < 0 ? DRIFT_IN_REST : 1;
+    const uint64_t newer = graph->arrivals - slots_in_use(&graph->node_slots) / NEWER_PART;
+    const bool both_newer =
+        (graph->nodes.items[ends.low].arrival > newer) & (graph->nodes.items[ends.high].arrival > newer);
+    return both_newer ? 1 : DRIFT_OF_FAVOUR;
+}
+
 static void edge_changed(void *state, struct edge ends, int64_t weight_change, int links)
 {
     struct guarded *guarded = state;
@@ -145,7 +162,7 @@ static void edge_changed(void *state, struct edge ends, int64_t weight_change, i
                                weight_real(partition->groups.items[low].volume));
     moves_charge(&guarded->moves, ends.low, adverse);
     moves_charge(&guarded->moves, ends.high, adverse);
-    const double changes = favours ? DRIFT_OF_FAVOUR : 1;
+    const double changes = drift_of(guarded, ends, low == high, favours);
     add_drift(guarded, low, weight, low == high ? 2 * changes : changes);
     if (low != high) add_drift(guarded, high, weight, changes);
 }

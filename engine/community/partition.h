@@ -94,6 +94,12 @@ static inline uint64_t partition_id_of(const struct partition *partition, uint32
     return partition->groups.items[partition_group_of(partition, node)].id;
 }
 
+static inline void partition_set_cell(struct partition *partition, uint32_t node, uint8_t cell)
+{
+    partition->cells.items[node] = cell;
+    changed_add(partition->memory, &partition->graph->node_slots.changed, node);
+}
+
 /* `child` can no longer hang from `holder`, if it did. */
 static inline void partition_cut(struct partition *partition, uint32_t child, uint32_t holder)
 {

@@ -1,5 +1,6 @@
 #include "community/survey.h"
 
+#include "community/cells.h"
 #include "support/sort.h"
 
 #include <math.h>
@@ -17,24 +18,6 @@ void survey_free(struct survey *survey)
     list_free(survey->cell_of);
 }
 
-static void set_cell(struct partition *partition, uint32_t node, uint8_t cell)
-{
-    partition->cells.items[node] = cell;
-    changed_add(partition->memory, &partition->graph->node_slots.changed, node);
-}
-
-static double *row_of(const struct survey *survey, uint32_t cell)
-{
-    return survey->sums.items + (size_t)cell * SUM_ROW;
-}
-
-static double surveyed_mass(const struct survey *survey)
-{
-    double mass = 0;
-    for (uint32_t cell = CELL_REST; cell < survey->cells; cell++) mass += row_of(survey, cell)[SUM_MASS];
-    return mass;
-}
-
 static double mass_of(const struct survey *survey, uint32_t slot)
 {
     return objective_group_mass(survey->regroup->objective, &survey->regroup->partition->groups.items[slot]);
@@ -50,11 +33,12 @@ void survey_begin(struct survey *survey, uint32_t group)
     struct partition *partition = survey->regroup->partition;
     survey->group = group;
     survey->cells = CELL_REST + 1;
+    survey->round = survey->walked = 0;
     memset(survey->rivals, 0, sizeof survey->rivals);
     list_extend(partition->memory, survey->sums, (size_t)CELL_COUNT * SUM_ROW);
     partition_list_members(partition, group, &survey->roster, &survey->regroup->spare);
     for (size_t i = 0; i < survey->roster.count; i++)
-        set_cell(partition, survey->roster.items[i], CELL_PENDING);
+        partition_set_cell(partition, survey->roster.items[i], CELL_PENDING);
 }
 
 /* ---- A region ---- */
@@ -123,7 +107,7 @@ static void open_cells(struct survey *survey, uint32_t home_label)
             level->masses.items[vertex] >= CELL_SHARE_MIN * region)
             list_push(survey->regroup->partition->memory, *large, vertex);
     const double mass = mass_of(survey, survey->group);
-    const double seen = (surveyed_mass(survey) + region) / mass;
+    const double seen = (survey_mass(survey) + region) / mass;
     while (large->count > 0 && survey->cells < CELL_COUNT &&
            survey->cells - CELL_REST - 1 < seen * (CELL_COUNT - CELL_REST - 1)) {
         uint32_t *largest = large->items;
@@ -157,7 +141,7 @@ static uint8_t nearest_cell(const struct survey *survey, uint32_t vertex, const 
     return (uint8_t)nearest;
 }
 
-/* Fill `cell_of`, in which a rival has a number after the cells, and all else CELL_NONE. */
+/* Fill `cell_of`, and add to the cells' masses. What has left the group gets CELL_NONE. */
 static void choose_cells(struct survey *survey, uint32_t home_label)
 {
     const struct level *level = &survey->regroup->leiden.level;
@@ -168,7 +152,7 @@ static void choose_cells(struct survey *survey, uint32_t home_label)
         cell_of->items[level->count + cell] = (uint8_t)cell;
     open_cells(survey, home_label);
     double masses[CELL_COUNT];
-    for (uint32_t cell = 0; cell < CELL_COUNT; cell++) masses[cell] = row_of(survey, cell)[SUM_MASS];
+    for (uint32_t cell = 0; cell < CELL_COUNT; cell++) masses[cell] = survey_row(survey, cell)[SUM_MASS];
     for (uint32_t vertex = 0; vertex < level->count; vertex++)
         masses[cell_of->items[vertex]] += level->masses.items[vertex];
     for (uint32_t vertex = 0; vertex < level->count; vertex++) {
@@ -176,13 +160,8 @@ static void choose_cells(struct survey *survey, uint32_t home_label)
         cell_of->items[vertex] = nearest_cell(survey, vertex, masses);
         masses[cell_of->items[vertex]] += level->masses.items[vertex];
     }
-}
-
-static uint32_t place_of_rival(const struct survey *survey, uint32_t slot)
-{
-    uint32_t place = 0;
-    while (place < RIVAL_COUNT && survey->rivals[place] != slot) place++;
-    return place;
+    for (uint32_t cell = CELL_REST; cell < CELL_COUNT; cell++)
+        survey_row(survey, cell)[SUM_MASS] = masses[cell];
 }
 
 /* While there is room, the rivals that the region has most links to are added to those that are followed. */
@@ -193,12 +172,12 @@ static void choose_rivals(struct survey *survey, uint32_t home_label)
     struct tally *tally = &regroup->leiden.tally;
     for (uint32_t link = 0; link < level->starts.items[level->count]; link++)
         tally_add(tally, level->labels.items[level->targets.items[link]], level->weights.items[link]);
-    for (uint32_t place; (place = place_of_rival(survey, 0)) < RIVAL_COUNT;) {
+    for (uint32_t place; (place = survey_rival_place(survey, 0)) < RIVAL_COUNT;) {
         double most = 0;
         for (uint32_t label = 0; label < home_label; label++) {
             const uint32_t slot = regroup->groups.items[label];
             if (tally->sums.items[label] <= most || !is_rival(survey, slot) ||
-                place_of_rival(survey, slot) < place)
+                survey_rival_place(survey, slot) < place)
                 continue;
             most = tally->sums.items[label];
             survey->rivals[place] = slot;
@@ -206,31 +185,6 @@ static void choose_rivals(struct survey *survey, uint32_t home_label)
         if (most == 0) break;
     }
     tally_clear(tally);
-    for (size_t outsider = level->count + CELL_COUNT; outsider < level->labels.count; outsider++) {
-        const uint32_t place = place_of_rival(survey, regroup->groups.items[level->labels.items[outsider]]);
-        if (place < RIVAL_COUNT) survey->cell_of.items[outsider] = (uint8_t)(CELL_COUNT + place);
-    }
-}
-
-/* A link to a pending member is counted when that member's turn comes. Each cluster's links are tallied
- * first, so that they are rounded alike in any order. */
-static void add_up(struct survey *survey)
-{
-    const struct level *level = &survey->regroup->leiden.level;
-    struct tally *tally = &survey->regroup->leiden.tally;
-    for (uint32_t vertex = 0; vertex < level->count; vertex++) {
-        const uint8_t cell = survey->cell_of.items[vertex];
-        if (cell == CELL_NONE) continue;
-        for (uint32_t link = level->starts.items[vertex]; link < level->starts.items[vertex + 1]; link++) {
-            const uint32_t target = level->targets.items[link];
-            if (target > vertex) tally_add(tally, survey->cell_of.items[target], level->weights.items[link]);
-        }
-        double *row = row_of(survey, cell);
-        for (size_t i = 0; i < tally->labels.count; i++)
-            row[tally->labels.items[i]] += tally->sums.items[tally->labels.items[i]];
-        tally_clear(tally);
-        row[SUM_MASS] += level->masses.items[vertex];
-    }
 }
 
 static void survey_region(struct survey *survey, size_t edge_ends)
@@ -243,10 +197,9 @@ static void survey_region(struct survey *survey, size_t edge_ends)
     tally_prepare(partition->memory, &regroup->leiden.tally, SUM_ROW);
     choose_cells(survey, home_label);
     choose_rivals(survey, home_label);
-    add_up(survey);
     for (size_t at = 0; at < regroup->nodes.count; at++)
-        set_cell(partition, regroup->nodes.items[at],
-                 survey->cell_of.items[regroup->leiden.result.items[at]]);
+        partition_set_cell(partition, regroup->nodes.items[at],
+                           survey->cell_of.items[regroup->leiden.result.items[at]]);
 }
 
 /* ---- The cells ---- */
@@ -274,7 +227,7 @@ static void copy_cells(struct survey *survey)
     }
     uint32_t link = 0;
     for (uint32_t vertex = 0; vertex < count; vertex++) {
-        const double *row = row_of(survey, CELL_REST + vertex);
+        const double *row = survey_row(survey, CELL_REST + vertex);
         level->starts.items[vertex] = link;
         level->masses.items[vertex] = row[SUM_MASS];
         level->labels.items[vertex] = RIVAL_COUNT;
@@ -282,7 +235,9 @@ static void copy_cells(struct survey *survey)
         for (uint32_t target = 0; target < count + RIVAL_COUNT; target++) {
             double weight = 0;
             if (target < count)
-                weight = row[CELL_REST + target] + row_of(survey, CELL_REST + target)[CELL_REST + vertex];
+                weight =
+                    (row[CELL_REST + target] + survey_row(survey, CELL_REST + target)[CELL_REST + vertex]) /
+                    2;
             else if (is_rival(survey, survey->rivals[target - count]))
                 weight = row[CELL_COUNT + target - count];
             level->targets.items[link] = target;
@@ -299,7 +254,7 @@ static void conclude(struct survey *survey)
     struct partition *partition = regroup->partition;
     index_list *result = &regroup->leiden.result;
     const double mass = mass_of(survey, survey->group);
-    const double surveyed = surveyed_mass(survey);
+    const double surveyed = survey_mass(survey);
     copy_cells(survey);
     const bool better =
         mass < STALENESS * surveyed && surveyed < STALENESS * mass && leiden_run(&regroup->leiden, false);
@@ -310,7 +265,7 @@ static void conclude(struct survey *survey)
         const uint32_t node = survey->roster.items[i];
         const uint8_t cell = partition->cells.items[node];
         if (cell == CELL_NONE) continue;
-        set_cell(partition, node, CELL_NONE);
+        partition_set_cell(partition, node, CELL_NONE);
         if (!better) continue;
         list_push(partition->memory, regroup->nodes, node);
         list_push(partition->memory, *result, by_cell[cell]);
@@ -324,12 +279,20 @@ static void conclude(struct survey *survey)
 size_t survey_step(struct survey *survey)
 {
     survey->regroup->plan.count = 0;
-    const size_t edge_ends = grow_region(survey);
-    if (edge_ends > 0)
-        survey_region(survey, edge_ends);
-    else
+    if (survey->round > CELL_ROUNDS) {
         conclude(survey);
-    return edge_ends;
+        return 0;
+    }
+    const size_t edge_ends = survey->round == 0 ? grow_region(survey) : 0;
+    if (edge_ends > 0) {
+        survey_region(survey, edge_ends);
+        return edge_ends;
+    }
+    if (survey->round == 0 || cells_walk_on(survey)) {
+        survey->round++;
+        survey->next = survey->walked = 0;
+    }
+    return 0;
 }
 
 bool survey_rebuild(struct survey *survey)
@@ -339,7 +302,9 @@ bool survey_rebuild(struct survey *survey)
         const uint8_t cell = partition->cells.items[node];
         if (cell == CELL_NONE) continue;
         if (partition_group_of(partition, node) != survey->group || cell >= survey->cells) return false;
+        if (survey->round > 0 && cell == CELL_PENDING) return false;
         list_push(partition->memory, survey->roster, node);
+        survey->next += node <= survey->walked;
     }
     for (size_t place = 0; place < RIVAL_COUNT; place++)
         if (survey->rivals[place] >= partition->groups.count) return false;

@@ -60,9 +60,9 @@ enum accrete_repeats { ACCRETE_KEEP, ACCRETE_SUM };
 
 struct accrete_settings {
     enum accrete_method method;
+    enum accrete_objective objective;
     double alpha;          /* 0 to 1: the weight of structure in G. Growth weighs 1 − alpha. */
     int64_t time_scale_us; /* The unit of a node's age in G. */
-    enum accrete_objective objective;
     /* Higher gives smaller communities. 0 is the default: 1 for modularity, and for CPM 0.2 with events that
      * have any weight but 1 refused, since the result would depend on their unit. */
     double resolution;

@@ -186,6 +186,8 @@ static bool read_survey(struct accrete *engine, struct accrete_text text)
     struct cursor in = cursor_over(text);
     survey->group = (uint32_t)cursor_number(&in);
     survey->cells = (uint32_t)cursor_number(&in);
+    survey->round = (uint32_t)cursor_number(&in);
+    survey->walked = (uint32_t)cursor_number(&in);
     for (size_t place = 0; place < RIVAL_COUNT; place++) survey->rivals[place] = (uint32_t)cursor_number(&in);
     list_resize(&engine->memory, survey->sums, (size_t)CELL_COUNT * SUM_ROW);
     for (size_t i = 0; i < survey->sums.count; i++) {

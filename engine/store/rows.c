@@ -191,6 +191,8 @@ static void write_survey(const struct survey *survey, struct buffer *out)
     if (survey->group == 0) return;
     buffer_put_number(out, survey->group);
     buffer_put_number(out, survey->cells);
+    buffer_put_number(out, survey->round);
+    buffer_put_number(out, survey->walked);
     for (size_t place = 0; place < RIVAL_COUNT; place++) buffer_put_number(out, survey->rivals[place]);
     for (size_t i = 0; i < survey->sums.count; i++) buffer_put_real(out, survey->sums.items[i]);
 }

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks import BenchError, engine, following, leiden, peers, quality, report, scores, streams
+from replaying import changes_in, fold
 
 
 @pytest.mark.parametrize("name", ["email-Eu-core", "polblogs", "email-Enron", "com-dblp", "cnr-2000"])
@@ -33,6 +34,19 @@ def test_checkpoints_score_the_printed_changes_as_networkx_scores_the_export():
     groups = networkx.utils.groups({node: membership[node] for node in graph}).values()
     expected = networkx.community.modularity(graph, groups) / leiden.reference(stream, len(stream))
     assert quality.measure(stream, []).ratios[-1] == pytest.approx(expected)
+
+
+def test_a_large_community_that_grows_out_of_another_splits_off(accrete):
+    size, draw = 10_000, random.Random(1)
+
+    def block(number):
+        return [[number * size + draw.randrange(size) for _ in "uv"] for _ in range(8 * size)]
+
+    edges = draw.sample(block(1) + block(2) + block(3), 24 * size)
+    edges += [(node, size + draw.randrange(size)) for node in range(size)] + block(0)
+    members = fold(changes_in(accrete("replay", "-", stdin="".join(f"{u} {v}\n" for u, v in edges)).stdout))
+    assert len({(int(node) // size, community) for node, community in members.items()}) == 4
+    assert len(set(members.values())) == 4
 
 
 def make_stream(events, window=0):

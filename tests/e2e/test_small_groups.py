@@ -52,6 +52,19 @@ def test_the_recipe_finds_planted_rings_that_modularity_hides(accrete, tmp_path,
     assert hidden < 0.5
 
 
+def test_the_recipe_finds_rings_that_form_among_old_accounts(accrete, tmp_path):
+    draw = random.Random(1)
+    edges = [draw.sample(range(10_000), 2) for _ in range(30_000)]
+    accounts = iter(draw.sample(range(10_000), 400))
+    rings = [[str(next(accounts)) for _ in range(8)] for _ in range(50)]
+    late = [pair for ring in rings for pair in itertools.combinations(ring, 2) if draw.random() < 0.7]
+    draw.shuffle(late)
+    trace = write(tmp_path / "trace.txt", [f"{u} {v}\n" for u, v in edges + late])
+    found = mean_best_f1(map(set, rings), fold(changes_in(accrete("replay", trace, *RECIPE).stdout)))
+    print(f"F1 {found:.3f}")
+    assert found >= 0.85
+
+
 def test_a_hub_binds_its_customers_only_while_it_is_within_the_limit(accrete, tmp_path):
     store = tmp_path / "store"
 
