@@ -8,9 +8,9 @@
  * that links decide it and not which community happens to be smaller. In a graph with fewer edges than these,
  * or a group with a lower mean degree, even part of an edge matters, and less is asked. */
 static const double GROUP_MARGIN = 0.001;
-static const double EDGE_MARGIN = 1.5;
-static const double EDGE_MARGIN_EDGES = 10000;
-static const double EDGE_MARGIN_DEGREE = 9;
+static const double EDGE_MARGIN = 2;
+static const double EDGE_MARGIN_EDGES = 15000;
+static const double EDGE_MARGIN_DEGREE = 12;
 
 /* A group is regrouped after this many changes for each edge end that it has. */
 static const double DRIFT_SHARE = 0.12;
