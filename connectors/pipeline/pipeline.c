@@ -8,6 +8,8 @@
 
 enum { WAITING_BYTES_MAX = 4 << 20, REPORT_INTERVAL_US = 200 * 1000, CLOSING_INTERVAL_US = 25 * 1000 };
 
+enum { LARGE_EVENTS_MIN = 100000, LARGE_SHARE = 8 };
+
 struct driver {
     struct stages *stages;
     const struct pipeline *pipeline;
@@ -17,6 +19,7 @@ struct driver {
     int64_t oldest_read_us; /* When the first of them was read. */
     bool backlog;           /* The last batch was full, so more input is likely on its way. */
     int64_t last_commit_us, next_report_us;
+    uint64_t committed_events;
     double progress;
     double first_progress; /* And when it was reached: the mark from which the pace is measured. */
     int64_t first_progress_us;
@@ -54,6 +57,7 @@ static enum accrete_status commit(struct driver *driver, struct accrete_error *e
     meter_note_taken(pipeline->meter, driver->oldest_read_us,
                      pipeline->source.rejected(pipeline->source.context));
     driver->last_commit_us = monotonic_us();
+    driver->committed_events = accrete_stats(pipeline->engine).events;
     stages_lock(stages);
     stages->writing = true;
     stages_announce(stages, STAGE_WRITER);
@@ -167,6 +171,14 @@ static int64_t commit_due_us(const struct driver *driver, int64_t now_us)
     return driver->last_commit_us + (int64_t)interval_us;
 }
 
+/* A commit's rows take memory until they are written, so they are kept to a small part of the graph. */
+static bool is_large(const struct driver *driver)
+{
+    const struct accrete_stats stats = accrete_stats(driver->pipeline->engine);
+    const uint64_t events = stats.events - driver->committed_events;
+    return driver->pipeline->store != NULL && events > LARGE_EVENTS_MIN && events > stats.edges / LARGE_SHARE;
+}
+
 /* Called with the lock held. */
 static enum step await_step(const struct driver *driver)
 {
@@ -176,7 +188,8 @@ static enum step await_step(const struct driver *driver)
         const bool has_batch = stages->filled > stages->emptied;
         const bool can_commit = driver->uncommitted > 0 && !stages->writing;
         const int64_t commit_us = commit_due_us(driver, now_us);
-        const bool commit_is_due = (!has_batch && !driver->backlog) || now_us >= commit_us;
+        const bool commit_is_due =
+            (!has_batch && !driver->backlog) || now_us >= commit_us || is_large(driver);
         if (stages->writer.done || (stages->reader.done && !has_batch)) return STEP_END;
         if (can_commit && commit_is_due) return STEP_COMMIT;
         if (now_us >= driver->next_report_us) return STEP_REPORT;
