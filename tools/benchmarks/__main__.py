@@ -1,6 +1,7 @@
 """The command line of tools/bench."""
 
 import argparse
+import os
 import sys
 import time
 from collections.abc import Callable, Collection
@@ -169,6 +170,9 @@ def run(arguments: argparse.Namespace, write: bool) -> list[str]:
     return found.misses
 
 
+WORDS_ARE_GOOD = 3  # For tools/bench, which asks before it installs the peers.
+
+
 def main(words: list[str]) -> int:
     own = words.index("--") if "--" in words else len(words)
     options, parser = words[own + 1 :], make_parser()
@@ -183,6 +187,8 @@ def main(words: list[str]) -> int:
     if options and given.write:
         parser.error("the page is for default settings, so --write takes no words after --")
 
+    if os.environ.get("BENCH_CHECK_ONLY"):
+        return WORDS_ARE_GOOD
     print(report.machine())
     problems = [problem for arguments in chosen for problem in run(arguments, given.write)]
     for problem in problems:
