@@ -382,17 +382,12 @@ static double growth(const void *state, uint32_t node)
     return attraction_growth(guarded->moves.field, &guarded->partition->graph->nodes.items[node]);
 }
 
-static bool is_crowded(const struct guarded *guarded, uint32_t node)
-{
-    return graph_links(guarded->partition->graph, node)->degree > guarded->moves.objective.max_degree;
-}
-
 static bool rebuild(void *state)
 {
     struct guarded *guarded = state;
     const struct partition *partition = guarded->partition;
     for (uint32_t node = 1; node < partition->seats.count; node++) {
-        if (!is_crowded(guarded, node)) continue;
+        if (!objective_is_crowded(guarded->moves.objective, partition->graph, node)) continue;
         struct group *group = &partition->groups.items[partition_group_of(partition, node)];
         group->barred = true;
         if (group->members.count > 1) return false;
@@ -406,7 +401,8 @@ static const char *check(void *state, uint32_t node)
     const struct guarded *guarded = state;
     const struct group *group =
         &guarded->partition->groups.items[partition_group_of(guarded->partition, node)];
-    if (group->barred != is_crowded(guarded, node) || (group->barred && group->members.count > 1))
+    const bool crowded = objective_is_crowded(guarded->moves.objective, guarded->partition->graph, node);
+    if (group->barred != crowded || (group->barred && group->members.count > 1))
         return "it must be kept alone just if it has more neighbours than --max-degree";
     return tree_holds(&guarded->trees, node) ? NULL : "its community's spanning tree is broken";
 }

@@ -12,8 +12,9 @@ struct knot {
 
 static bool may_join(const struct moves *moves, uint32_t node)
 {
-    const uint32_t degree = graph_links(moves->partition->graph, node)->degree;
-    return degree <= KNOT_DEGREE_MAX && degree <= moves->objective.max_degree;
+    const struct graph *graph = moves->partition->graph;
+    return graph_links(graph, node)->degree <= KNOT_DEGREE_MAX &&
+           !objective_is_crowded(moves->objective, graph, node);
 }
 
 static bool holds(const struct knot *knot, uint32_t node)

@@ -145,7 +145,7 @@ static bool keep_apart(struct moves *moves, uint32_t node)
 {
     struct partition *partition = moves->partition;
     const uint32_t own = partition_group_of(partition, node);
-    const bool crowded = graph_links(partition->graph, node)->degree > moves->objective.max_degree;
+    const bool crowded = objective_is_crowded(moves->objective, partition->graph, node);
     if (crowded == partition->groups.items[own].barred) return crowded;
     if (partition->groups.items[own].members.count > 1)
         partition_move(partition, node, partition_open_group(partition));

@@ -23,6 +23,11 @@ static inline struct objective objective_of(const struct accrete_settings *setti
                               settings->max_degree > 0 ? (uint64_t)settings->max_degree : UINT64_MAX};
 }
 
+static inline bool objective_is_crowded(struct objective objective, const struct graph *graph, uint32_t node)
+{
+    return graph_links(graph, node)->degree > objective.max_degree;
+}
+
 static inline double objective_penalty(struct objective objective, const struct graph *graph)
 {
     return objective.is_cpm ? objective.resolution * ACCRETE_MILLION
