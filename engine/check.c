@@ -31,7 +31,8 @@ static enum accrete_status check_id(const char *field, struct accrete_text id, s
 enum accrete_status event_check(const struct accrete_event *event, bool src_known, bool dst_known,
                                 struct accrete_error *error)
 {
-    if (event->op > ACCRETE_TICK) return error_set(error, ACCRETE_BAD_INPUT, "unknown op %u", event->op);
+    if (event->op > ACCRETE_DROP_GRAPH)
+        return error_set(error, ACCRETE_BAD_INPUT, "unknown op %u", event->op);
     if (op_has_src(event->op) && !src_known)
         TRY(check_id(op_has_dst(event->op) ? "src" : "node", event->src, error));
     if (op_has_dst(event->op) && !dst_known) TRY(check_id("dst", event->dst, error));

@@ -31,8 +31,10 @@ static double seconds(int64_t time_us)
 /* Read before the view is opened, so that the view of a run that has ended, or has no lag, holds it all. */
 static struct condition condition_of(const struct http_server *server)
 {
-    static const char *const state_names[] = {
-        [METER_STARTING] = "starting", [METER_RUNNING] = "running", [METER_ENDED] = "ended"};
+    static const char *const state_names[] = {[METER_STARTING] = "starting",
+                                              [METER_RUNNING] = "running",
+                                              [METER_ENDED] = "ended",
+                                              [METER_STANDBY] = "standby"};
     struct condition now = {"stored", {0}, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     uint64_t memory = 0;
     struct stat file;

@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-enum meter_state { METER_STARTING, METER_RUNNING, METER_ENDED };
+enum meter_state { METER_STARTING, METER_RUNNING, METER_ENDED, METER_STANDBY };
 enum { METER_SAMPLES = 11, METER_BUCKETS = 12 };
 
 /* The upper bounds of the buckets of delay. */

@@ -83,7 +83,8 @@ enum accrete_op {
     ACCRETE_REMOVE_EDGE,
     ACCRETE_ADD_NODE,
     ACCRETE_REMOVE_NODE,
-    ACCRETE_TICK
+    ACCRETE_TICK,
+    ACCRETE_DROP_GRAPH /* For `run --graph-per-key`. An engine refuses it. */
 };
 
 struct accrete_event {

@@ -28,6 +28,7 @@ enum command_bit {
     COMMAND_QUERY_COMMUNITY = 1U << 16U,
     COMMAND_QUERY_TOP = 1U << 17U,
     COMMAND_SERVE = 1U << 18U,
+    COMMAND_RESTORE = 1U << 19U,
 };
 
 enum { OPTION_ROWS_MAX = 128 }; /* Room for the rows of the option table; any number will do. */
@@ -38,6 +39,7 @@ struct options {
     const char *second_operand;
     const char *config;
     const char *store;
+    const char *graph;
     struct accrete_settings settings; /* Use options_settings, which knows what was given. */
     struct input_options input;
     struct kafka_options kafka;

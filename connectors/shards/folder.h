@@ -1,0 +1,43 @@
+/* The folder of `run --graph-per-key`: a shard for each input partition that the instance has.
+ *
+ *     graphs       a file that marks the folder as being of this kind
+ *     shard-N      the store of partition N
+ *     shard-N.left one that has gone to another instance: out of date, and kept in case it comes back
+ *
+ * A process may have a store open only once, so its writers and readers all go through one of these. Any
+ * thread may call.
+ */
+#ifndef ACCRETE_SHARDS_FOLDER_H
+#define ACCRETE_SHARDS_FOLDER_H
+
+#include "store/graphs.h"
+
+struct shard_folder;
+
+bool shard_folder_exists(const char *directory);
+
+/* For writing, the folder is made if need be, and locked; one that holds a single graph is refused. */
+enum accrete_status shard_folder_open(const char *directory, enum accrete_access access,
+                                      struct shard_folder **folder, struct accrete_error *error);
+/* Every shard must have been put back. Accepts NULL. */
+void shard_folder_close(struct shard_folder *folder);
+
+/* ---- For the writer ---- */
+
+/* Open a shard for one thread to write: the one that is there, the one that had left, or a new one. This
+ * process's readers see it from now on. */
+enum accrete_status shard_folder_take(struct shard_folder *folder, int32_t shard,
+                                      struct accrete_store **store, struct accrete_error *error);
+/* Close it, once the readers that are inside it have finished. It stays where it is. */
+void shard_folder_put_back(struct shard_folder *folder, int32_t shard);
+
+/* Mark a shard that is not taken as having left, if it is there. */
+enum accrete_status shard_folder_set_aside(struct shard_folder *folder, int32_t shard,
+                                           struct accrete_error *error);
+/* Seconds since it was set aside, or −1 if it was not. */
+int64_t shard_folder_aside_s(struct shard_folder *folder, int32_t shard);
+/* Delete a shard that was set aside. */
+enum accrete_status shard_folder_remove(struct shard_folder *folder, int32_t shard,
+                                        struct accrete_error *error);
+
+#endif
