@@ -8,12 +8,12 @@
 
 const struct accrete_text FIELD_NAMES[] = {{"op", 2},   {"src", 3},  {"dst", 3},
                                            {"node", 4}, {"time", 4}, {"weight", 6}};
-const struct accrete_text OP_NAMES[] = {
-    {"add_edge", 8}, {"remove_edge", 11}, {"add_node", 8}, {"remove_node", 11}, {"tick", 4}};
+const struct accrete_text OP_NAMES[] = {{"add_edge", 8},     {"remove_edge", 11}, {"add_node", 8},
+                                        {"remove_node", 11}, {"tick", 4},         {"drop_graph", 10}};
 
 enum accrete_status field_read_op(struct accrete_text text, enum accrete_op *op, struct accrete_error *error)
 {
-    for (enum accrete_op known = ACCRETE_ADD_EDGE; known <= ACCRETE_TICK; known++) {
+    for (enum accrete_op known = ACCRETE_ADD_EDGE; known <= ACCRETE_DROP_GRAPH; known++) {
         /* Protobuf's JSON form writes these names in capitals. */
         if (text.length == OP_NAMES[known].length &&
             strncasecmp(text.bytes, OP_NAMES[known].bytes, text.length) == 0) {
@@ -21,9 +21,10 @@ enum accrete_status field_read_op(struct accrete_text text, enum accrete_op *op,
             return ACCRETE_OK;
         }
     }
-    return error_set(error, ACCRETE_BAD_INPUT,
-                     "unknown op %s: expected add_edge, remove_edge, add_node, remove_node or tick",
-                     quote(text).text);
+    return error_set(
+        error, ACCRETE_BAD_INPUT,
+        "unknown op %s: expected add_edge, remove_edge, add_node, remove_node, tick or drop_graph",
+        quote(text).text);
 }
 
 enum accrete_status field_read_time(struct accrete_text text, int64_t unit_ns, int64_t *time_us,

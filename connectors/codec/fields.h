@@ -10,7 +10,7 @@
 enum field { FIELD_OP, FIELD_SRC, FIELD_DST, FIELD_NODE, FIELD_TIME, FIELD_WEIGHT, FIELD_COUNT };
 
 extern const struct accrete_text FIELD_NAMES[FIELD_COUNT];
-extern const struct accrete_text OP_NAMES[ACCRETE_TICK + 1];
+extern const struct accrete_text OP_NAMES[ACCRETE_DROP_GRAPH + 1];
 
 static inline bool op_is_on_edge(enum accrete_op op)
 {

@@ -120,7 +120,7 @@ static enum accrete_status read_weight(const Accrete__V1__Event *message, int64_
 static enum accrete_status read_event(const Accrete__V1__Event *message, int64_t unit_ns,
                                       struct accrete_event *event, struct accrete_error *error)
 {
-    if ((unsigned)message->op > ACCRETE_TICK)
+    if ((unsigned)message->op > ACCRETE_DROP_GRAPH)
         return error_set(error, ACCRETE_BAD_INPUT, "unknown op number %d", (int)message->op);
     *event = (struct accrete_event){
         .op = (enum accrete_op)message->op, .time_us = ACCRETE_NO_TIME, .weight = ACCRETE_MILLION};

@@ -6,7 +6,8 @@
 #include "events.pb-c.h"
 
 /* Both ways, enums are converted by arithmetic. */
-_Static_assert((int)ACCRETE__V1__EVENT__OP__TICK == (int)ACCRETE_TICK, "ops differ from the schema");
+_Static_assert((int)ACCRETE__V1__EVENT__OP__DROP_GRAPH == (int)ACCRETE_DROP_GRAPH,
+               "ops differ from the schema");
 _Static_assert(ACCRETE__V1__CHANGE__TYPE__DIED == ACCRETE__V1__CHANGE__TYPE__BORN + ACCRETE_DIED,
                "change types differ from the schema");
 

@@ -1,6 +1,7 @@
 /* Keys, batches and produces events. */
 #include "kafka/sender.h"
 
+#include "codec/fields.h"
 #include "kafka/topic.h"
 #include "support/buffer.h"
 
@@ -157,14 +158,14 @@ static bool sorts_before(struct accrete_text a, struct accrete_text b)
 static void write_key(const struct accrete_event *event, struct buffer *key)
 {
     key->length = 0;
-    if (event->op == ACCRETE_ADD_EDGE || event->op == ACCRETE_REMOVE_EDGE) {
+    if (op_is_on_edge(event->op)) {
         const bool swap = sorts_before(event->dst, event->src);
         const struct accrete_text low = swap ? event->dst : event->src;
         const struct accrete_text high = swap ? event->src : event->dst;
         buffer_append(key, low.bytes, low.length);
         buffer_append(key, "|", 1);
         buffer_append(key, high.bytes, high.length);
-    } else if (event->op != ACCRETE_TICK) {
+    } else if (op_is_on_node(event->op)) {
         buffer_append(key, event->src.bytes, event->src.length);
     }
 }

@@ -166,6 +166,8 @@ static void events_survive_both_formats_exactly(void **state)
         {ACCRETE_ADD_NODE, BYTES("c"), BYTES(""), ACCRETE_NO_TIME, ACCRETE_MILLION},
         {ACCRETE_REMOVE_NODE, BYTES("c"), BYTES(""), 5, ACCRETE_MILLION},
         {ACCRETE_TICK, BYTES(""), BYTES(""), 0, ACCRETE_MILLION},
+        {ACCRETE_DROP_GRAPH, BYTES(""), BYTES(""), 7, ACCRETE_MILLION},
+        {ACCRETE_DROP_GRAPH, BYTES(""), BYTES(""), ACCRETE_NO_TIME, ACCRETE_MILLION},
     };
     const size_t total = sizeof events / sizeof *events;
     for (enum record_format format = RECORD_PROTOBUF; format <= RECORD_JSON; format++) {

@@ -39,7 +39,7 @@ static void put_number(const char *mark, int64_t millionths)
 
 static void put_item(const struct input_item *item)
 {
-    static const char *const marks[] = {"", "-", "+", "-", "tick"};
+    static const char *const marks[] = {"", "-", "+", "-", "tick", "drop"};
     const struct accrete_event *event = &item->event;
     struct accrete_error error;
     /* A user sees the engine's check as part of decoding. */

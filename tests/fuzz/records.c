@@ -13,7 +13,7 @@ enum { CHANGE = 1, MAPPED = 2, UNIT_SHIFT = 2 };
 static void require_same_event(const struct accrete_event *a, const struct accrete_event *b)
 {
     REQUIRE(a->op == b->op && a->time_us == b->time_us);
-    REQUIRE(a->op == ACCRETE_TICK || text_equal(a->src, b->src));
+    REQUIRE(a->op >= ACCRETE_TICK || text_equal(a->src, b->src));
     REQUIRE(!op_is_on_edge(a->op) || text_equal(a->dst, b->dst));
     REQUIRE(a->op != ACCRETE_ADD_EDGE || a->weight == b->weight);
 }
