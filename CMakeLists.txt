@@ -37,8 +37,8 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-foreach(part engine proto connectors/codec connectors/trace connectors/pipeline connectors/kafka
-             connectors/answers connectors/http
+foreach(part engine proto connectors/codec connectors/trace connectors/pipeline connectors/shards
+             connectors/kafka connectors/answers connectors/http
              tools/models tools/score tools/cli tools/benchmarks tools/package)
   add_subdirectory(${part})
 endforeach()

@@ -12,6 +12,8 @@
 
 #include "store/graphs.h"
 
+#include <limits.h>
+
 struct shard_folder;
 
 bool shard_folder_exists(const char *directory);
@@ -21,6 +23,32 @@ enum accrete_status shard_folder_open(const char *directory, enum accrete_access
                                       struct shard_folder **folder, struct accrete_error *error);
 /* Every shard must have been put back. Accepts NULL. */
 void shard_folder_close(struct shard_folder *folder);
+
+const char *shard_folder_directory(const struct shard_folder *folder);
+
+struct shard_path {
+    char text[PATH_MAX];
+};
+
+/* Where a shard that has not left is kept. */
+struct shard_path shard_path(const char *directory, int32_t shard);
+
+struct shard_list {
+    int32_t *shards; /* Ascending. Free it, also after a failure. */
+    size_t count;
+};
+
+/* The shards that are there now, taken or not, without those that have left. */
+enum accrete_status shard_folder_list(struct shard_folder *folder, struct shard_list *list,
+                                      struct accrete_error *error);
+
+/* ---- For readers ---- */
+
+/* *viewer is NULL if the shard is not there. Otherwise it stays open until shard_folder_leave, which the
+ * writer may be waiting for: leave soon, and be inside one shard at a time. */
+enum accrete_status shard_folder_enter(struct shard_folder *folder, int32_t shard,
+                                       struct accrete_viewer **viewer, struct accrete_error *error);
+void shard_folder_leave(struct shard_folder *folder, int32_t shard);
 
 /* ---- For the writer ---- */
 

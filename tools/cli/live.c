@@ -75,6 +75,16 @@ enum accrete_status live_open(struct live *live, struct state *state, const stru
     return start_beside(live, state, options, error);
 }
 
+enum accrete_status live_open_folder(struct live *live, struct shard_folder *folder,
+                                     const struct options *options, struct accrete_error *error)
+{
+    if (options->http == NULL) return ACCRETE_OK;
+    TRY(listen_on(live, options->http, options, error));
+    meter_init(&live->own_meter);
+    live->meter = &live->own_meter;
+    return start(live, shard_folder_directory(folder), error);
+}
+
 void live_linger(struct live *live)
 {
     const atomic_bool *stop = stop_on_signals();

@@ -3,6 +3,7 @@
 #define ACCRETE_CLI_LIVE_H
 
 #include "http/server.h"
+#include "shards/folder.h"
 #include "state.h"
 
 /* Zero it first. It must not move. */
@@ -19,6 +20,10 @@ struct live {
  * temporary one. Whatever this returns, call live_close, and then state_close. */
 enum accrete_status live_open(struct live *live, struct state *state, const struct options *options,
                               struct accrete_error *error);
+
+/* The same for a folder of shards, which is open already. Call live_close before shard_folder_close. */
+enum accrete_status live_open_folder(struct live *live, struct shard_folder *folder,
+                                     const struct options *options, struct accrete_error *error);
 
 /* Go on serving until SIGINT or SIGTERM. */
 void live_linger(struct live *live);
