@@ -1,5 +1,6 @@
 /* What makes an event or a setting valid, whatever the graph holds. */
 #include "engine.h"
+#include "store/graphs.h"
 #include "support/error.h"
 
 #include <utf8proc.h>
@@ -26,6 +27,11 @@ static enum accrete_status check_id(const char *field, struct accrete_text id, s
         at += (size_t)width;
     }
     return ACCRETE_OK;
+}
+
+enum accrete_status graph_name_check(const char *field, struct accrete_text name, struct accrete_error *error)
+{
+    return check_id(field, name, error);
 }
 
 enum accrete_status event_check(const struct accrete_event *event, bool src_known, bool dst_known,

@@ -1,6 +1,7 @@
 /* An engine's life, and the loop that feeds it events while fetching the memory that the next ones need. */
 #include "engine.h"
 
+#include "store/graphs.h"
 #include "support/error.h"
 
 #include <stdlib.h>
@@ -70,6 +71,31 @@ void accrete_destroy(struct accrete *engine)
     list_free(engine->scratch);
     list_free(engine->spare);
     free(engine);
+}
+
+static enum accrete_status end_all(struct accrete *engine, void *context, struct accrete_error *error)
+{
+    (void)context;
+    (void)error;
+    story_end_all(&engine->story, ++engine->events, &engine->scratch, &engine->spare);
+    return ACCRETE_OK;
+}
+
+enum accrete_status graph_drop(struct accrete **engine, struct accrete_error *error)
+{
+    struct accrete *old = *engine;
+    struct accrete *empty = NULL;
+    TRY(engine_guard(old, end_all, NULL, error));
+    TRY(accrete_create(&old->settings, &empty, error));
+    empty->stored = old->stored;
+    empty->events = old->events;
+    empty->story.seq = old->story.seq;
+    empty->story.ids = old->story.ids;
+    empty->story.log = old->story.log;
+    old->story.log = (struct change_log){0};
+    accrete_destroy(old);
+    *engine = empty;
+    return ACCRETE_OK;
 }
 
 void engine_set_limits(struct accrete *engine, uint32_t hub_degree, uint32_t region_ends)

@@ -62,6 +62,9 @@ struct story {
 
 void story_free(struct story *story);
 void story_end_event(struct story *story, uint64_t event);
+/* Tell of every node leaving and every community dying, and change nothing else. The lists are working space.
+ */
+void story_end_all(struct story *story, uint64_t event, index_list *members, index_list *spare);
 
 /* For story.c: settle the ids, and fill `actors`, `births`, `ends` and, between ids, `journeys`. */
 void identity_settle(struct story *story);

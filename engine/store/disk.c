@@ -130,7 +130,11 @@ enum accrete_status disk_hold(struct disk *disk, struct accrete_error *error)
 
 struct disk disk_share(const struct disk *disk)
 {
-    struct disk shared = {.env = disk->env, .directory = -1, .mapping = disk->mapping, .graph = disk->graph};
+    struct disk shared = {.env = disk->env,
+                          .directory = -1,
+                          .is_shard = disk->is_shard,
+                          .mapping = disk->mapping,
+                          .graph = disk->graph};
     memcpy(shared.shelves, disk->shelves, sizeof shared.shelves);
     return shared;
 }
@@ -192,9 +196,9 @@ static enum accrete_status open_environment(struct disk *disk, const char *path,
 /* The version is text under the key "format" in the unnamed database, where every format keeps it. */
 static enum accrete_status open_shelves(struct disk *disk, bool create, struct accrete_error *error)
 {
-    char ours[16];
+    char digit = (char)('0' + (disk->is_shard ? FORMAT_SHARD : FORMAT_SINGLE));
     MDB_val key = {strlen("format"), "format"};
-    MDB_val version = {(size_t)snprintf(ours, sizeof ours, "%d", STORE_FORMAT), ours};
+    MDB_val version = {1, &digit};
     MDB_dbi top = 0;
     TRY(disk_result(disk, mdb_dbi_open(disk->txn, NULL, 0, &top), error));
     const int code =
@@ -203,10 +207,17 @@ static enum accrete_status open_shelves(struct disk *disk, bool create, struct a
         return error_set(error, ACCRETE_FAILED, DATA_FILE " was not written by Accrete");
     TRY(disk_result(disk, code, error));
     const struct accrete_text theirs = {version.mv_data, version.mv_size};
-    if (!text_equal(theirs, text_of(ours)))
-        return error_set(error, ACCRETE_FAILED,
-                         "it has format %s, and this release reads format %s; use a newer release of Accrete",
-                         quote(theirs).text, ours);
+    const int format = theirs.length == 1 ? theirs.bytes[0] - '0' : 0;
+    if (format != FORMAT_SINGLE && format != FORMAT_SHARD)
+        return error_set(
+            error, ACCRETE_FAILED,
+            "it has format %s, and this release reads formats up to %d; use a newer release of Accrete",
+            quote(theirs).text, FORMAT_SHARD);
+    if (disk->writable && disk->is_shard != (format == FORMAT_SHARD))
+        return error_set(error, ACCRETE_FAILED, "%s",
+                         disk->is_shard ? "it holds a single graph, and not a shard of `run --graph-per-key`"
+                                        : "it is a shard, which only `run --graph-per-key` may write");
+    disk->is_shard = format == FORMAT_SHARD;
     for (size_t shelf = 0; shelf < SHELF_COUNT; shelf++)
         TRY(disk_result(
             disk, mdb_dbi_open(disk->txn, SHELF_NAMES[shelf], create ? MDB_CREATE : 0, &disk->shelves[shelf]),
@@ -305,11 +316,13 @@ static enum accrete_status reserve_lock_file(struct disk *disk, struct accrete_e
     return code == EOPNOTSUPP ? ACCRETE_OK : disk_result(disk, code, error);
 }
 
-enum accrete_status disk_open(struct disk *disk, const char *directory, bool writable,
+enum accrete_status disk_open(struct disk *disk, const char *directory, enum disk_use use,
                               struct accrete_error *error)
 {
+    const bool writable = use != DISK_READ;
     *disk = (struct disk){.directory = -1,
                           .writable = writable,
+                          .is_shard = use == DISK_WRITE_SHARD,
                           .dirty_bytes_max = DIRTY_BYTES_MAX,
                           .mapping = malloc(sizeof *disk->mapping)};
     if (disk->mapping == NULL) return error_no_memory(error);

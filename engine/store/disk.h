@@ -8,7 +8,10 @@
 #include <lmdb.h>
 #include <pthread.h>
 
-enum { STORE_FORMAT = 1 };
+/* The later format adds named graphs, and only a shard has it. */
+enum { FORMAT_SINGLE = 1, FORMAT_SHARD = 2 };
+
+enum disk_use { DISK_READ, DISK_WRITE, DISK_WRITE_SHARD };
 
 /* With its checksum and LMDB's header, a value of this size fills one page. Larger values would need runs
  * of free pages, which LMDB is slow to find in a well-used file. */
@@ -42,17 +45,19 @@ struct disk {
     MDB_dbi shelves[SHELF_COUNT];
     int directory; /* A writer holds a lock on it. */
     bool writable, map_full;
+    bool is_shard;
+    bool whole;     /* The write must be one transaction, however large. */
     bool splitting; /* Nothing refers to what is being put, so disk_put may end the transaction at any point.
                      */
     size_t dirty_bytes;     /* Put in this transaction. */
     size_t dirty_bytes_max; /* Tests lower it. */
     struct mapping *mapping;
     uint64_t cursor_moves; /* The mapping's, when the cursor was opened. */
-    uint32_t graph;
+    uint32_t graph;        /* Whose keys are meant. */
 };
 
 /* Messages from here on are worded to follow "store DIR: ". */
-enum accrete_status disk_open(struct disk *disk, const char *directory, bool writable,
+enum accrete_status disk_open(struct disk *disk, const char *directory, enum disk_use use,
                               struct accrete_error *error);
 void disk_close(struct disk *disk);
 
@@ -79,7 +84,7 @@ enum accrete_status disk_write(struct disk *disk, size_t bytes, disk_work *work,
 /* LMDB holds a transaction's pages in memory, so a large write is better made as several. */
 static inline bool disk_is_due_to_split(const struct disk *disk)
 {
-    return disk->dirty_bytes > disk->dirty_bytes_max;
+    return !disk->whole && disk->dirty_bytes > disk->dirty_bytes_max;
 }
 
 /* Commit what the work has done so far, which stays even if the rest fails, and go on in a new transaction.
@@ -104,7 +109,16 @@ enum accrete_status disk_put(struct disk *disk, enum shelf shelf, struct key key
 enum accrete_status disk_delete(struct disk *disk, enum shelf shelf, struct key first, struct key end,
                                 struct accrete_error *error);
 
+/* Delete the values of every graph. */
+enum accrete_status disk_clear(struct disk *disk, struct accrete_error *error);
+
 /* A blob is a text of any length, kept as the parts of one number. An empty one is not stored. */
+static inline struct accrete_text blob_part(struct accrete_text blob, size_t at)
+{
+    return (struct accrete_text){blob.bytes + at,
+                                 blob.length - at < VALUE_BYTES ? blob.length - at : VALUE_BYTES};
+}
+
 enum accrete_status disk_put_blob(struct disk *disk, enum shelf shelf, uint64_t number,
                                   struct accrete_text blob, struct accrete_error *error);
 /* Read the first blob at or after *number, and update that. `blob` is empty if there is none. */

@@ -23,7 +23,13 @@ enum accrete_status graph_name_check(const char *field, struct accrete_text name
 struct graph_commit {
     struct accrete_text name;
     const struct accrete_commit *commit;
+    bool dropped; /* By its last event. */
 };
+
+/* The event that drops a graph. It tells of every node leaving and every community dying, and puts in place
+ * of *engine an empty one with no clock, whose events, seq and ids go on from the old. Take its commit, and
+ * write that as dropped, before the next event. */
+enum accrete_status graph_drop(struct accrete **engine, struct accrete_error *error);
 
 /* As accrete_store_write, for commits of different graphs. There may be none. */
 enum accrete_status shard_write(struct accrete_store *store, const struct accrete_settings *settings,

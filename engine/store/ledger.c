@@ -48,12 +48,33 @@ void stack_remove(struct stack *stack, size_t at, size_t count)
     memmove(stack->runs + at, stack->runs + at + count, (stack->count - at) * sizeof *stack->runs);
 }
 
+void ledger_forget(struct ledger *ledger, const struct head *head, bool rows)
+{
+    for (size_t i = rows ? 0 : INDEX_NODE_MOVES; i < STACK_COUNT; i++) ledger->stacks[i].count = 0;
+    const uint64_t clock_us = head->totals[TOTAL_CLOCK];
+    ledger->pages_dropped = ledger->pages;
+    ledger->dropped = head->totals[TOTAL_SEQ];
+    ledger->dropped_us = (int64_t)clock_us != ACCRETE_NO_TIME ? clock_us : 0;
+    ledger->history_bytes = 0;
+}
+
+void run_encode(const struct run *run, struct buffer *out)
+{
+    put_numbers(out, run, RUN_NUMBERS);
+}
+
+struct run run_decode(struct cursor *in)
+{
+    struct run run;
+    get_numbers(in, &run, RUN_NUMBERS);
+    return run;
+}
+
 static enum accrete_status read_stack(struct cursor *in, struct stack *stack, struct accrete_error *error)
 {
     size_t idle = 0; /* Runs since the last merge's output. */
     for (uint64_t left = cursor_number(in); left > 0 && !in->failed; left--) {
-        struct run run;
-        get_numbers(in, &run, RUN_NUMBERS);
+        const struct run run = run_decode(in);
         in->failed |= run.inputs > idle;
         idle = run.inputs > 0 ? 0 : idle + 1;
         TRY(stack_insert(stack, stack->count, run, error));
@@ -66,6 +87,8 @@ enum accrete_status ledger_read(struct disk *disk, struct ledger *ledger, struct
 {
     uint64_t number = 0;
     TRY(disk_get_blob(disk, SHELF_LEDGER, &number, blob, error));
+    if (number == LEDGER_ABSENT.number)
+        return error_set(error, ACCRETE_FAILED, "it is being restored from the changelog");
     struct cursor in = cursor_over(buffer_text(blob));
     get_numbers(&in, ledger, LEDGER_NUMBERS);
     for (size_t i = 0; i < STACK_COUNT; i++) {
@@ -76,8 +99,7 @@ enum accrete_status ledger_read(struct disk *disk, struct ledger *ledger, struct
     return error_set(error, ACCRETE_CORRUPT, "its ledger cannot be read");
 }
 
-enum accrete_status ledger_write(struct disk *disk, const struct ledger *ledger, struct buffer *blob,
-                                 struct accrete_error *error)
+void ledger_encode(const struct ledger *ledger, struct buffer *blob)
 {
     buffer_clear(blob);
     put_numbers(blob, ledger, LEDGER_NUMBERS);
@@ -86,6 +108,12 @@ enum accrete_status ledger_write(struct disk *disk, const struct ledger *ledger,
         buffer_put_number(blob, stack->count);
         put_numbers(blob, stack->runs, stack->count * RUN_NUMBERS);
     }
+}
+
+enum accrete_status ledger_write(struct disk *disk, const struct ledger *ledger, struct buffer *blob,
+                                 struct accrete_error *error)
+{
+    ledger_encode(ledger, blob);
     if (blob->failed) return error_no_memory(error);
     TRY(disk_delete(disk, SHELF_LEDGER, (struct key){0, blob->length}, (struct key){1, 0}, error));
     return disk_put_blob(disk, SHELF_LEDGER, 0, buffer_text(blob), error);

@@ -39,6 +39,16 @@ struct ledger {
 
 void ledger_free(struct ledger *ledger);
 
+/* While a snapshot is being put into a store, a value under this key stands in place of the ledger. */
+static const struct key LEDGER_ABSENT = {1, 0};
+
+/* Make it that of a graph with no history, or with no rows either. `head` is that of its last commit. */
+void ledger_forget(struct ledger *ledger, const struct head *head, bool rows);
+
+void ledger_encode(const struct ledger *ledger, struct buffer *blob);
+void run_encode(const struct run *run, struct buffer *out);
+struct run run_decode(struct cursor *in);
+
 /* Inside a transaction. `blob` is working space. */
 enum accrete_status ledger_read(struct disk *disk, struct ledger *ledger, struct buffer *blob,
                                 struct accrete_error *error);

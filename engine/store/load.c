@@ -13,7 +13,9 @@ struct batch {
 };
 
 struct loading {
-    struct accrete_store *store;
+    struct disk *disk;
+    const struct ledger *ledger;
+    const struct head *head;
     struct accrete *engine;
     struct scan scan; /* Here, because a failed allocation leaves by a jump. */
 };
@@ -40,10 +42,9 @@ static enum accrete_status fill(struct batch *batch, struct scan *scan, struct a
 
 static enum accrete_status load_table(struct loading *loading, enum table table, struct accrete_error *error)
 {
-    struct accrete_store *store = loading->store;
     struct batch batch;
     scan_close(&loading->scan);
-    TRY(ledger_scan(&store->draft, table, &store->disk, &loading->scan, error));
+    TRY(ledger_scan(loading->ledger, table, loading->disk, &loading->scan, error));
     TRY(scan_seek(&loading->scan, 0, error));
     while (loading->scan.key != NO_KEY) {
         TRY(fill(&batch, &loading->scan, error));
@@ -51,27 +52,50 @@ static enum accrete_status load_table(struct loading *loading, enum table table,
             batch.ends[i] = restore_peek_ends(loading->engine, batch.rows[i]);
         for (size_t i = 0; i < batch.count; i++) {
             if (table == TABLE_EDGES) restore_fetch_edges(loading->engine, batch.ends + i, batch.count - i);
-            TRY(restore_row(loading->engine, &store->last.head, table, batch.slots[i], batch.rows[i], error));
+            TRY(restore_row(loading->engine, loading->head, table, batch.slots[i], batch.rows[i], error));
         }
     }
-    return restore_table_end(loading->engine, &store->last.head, table, error);
+    return restore_table_end(loading->engine, loading->head, table, error);
 }
 
 static enum accrete_status load_tables(struct accrete *engine, void *context, struct accrete_error *error)
 {
     struct loading *loading = context;
-    restore_begin(engine, &loading->store->last.head);
+    restore_begin(engine, loading->head);
     for (enum table table = 0; table < TABLE_COUNT; table++) TRY(load_table(loading, table, error));
-    return restore_finish(engine, &loading->store->last.head, error);
+    return restore_finish(engine, loading->head, error);
 }
 
-static enum accrete_status load_guarded(void *context, struct accrete_error *error)
+enum accrete_status store_load(struct disk *disk, const struct ledger *ledger, const struct head *head,
+                               const struct accrete_settings *settings, struct accrete **engine,
+                               struct accrete_error *error)
 {
-    struct loading *loading = context;
-    TRY(store_read_draft(loading->store, error));
-    const enum accrete_status status = engine_guard(loading->engine, load_tables, loading, error);
-    scan_close(&loading->scan);
+    struct loading loading = {.disk = disk, .ledger = ledger, .head = head};
+    TRY(accrete_create(settings, &loading.engine, error));
+    loading.engine->stored = true;
+    const enum accrete_status status =
+        head != NULL ? engine_guard(loading.engine, load_tables, &loading, error) : ACCRETE_OK;
+    scan_close(&loading.scan);
+    if (status == ACCRETE_OK)
+        *engine = loading.engine;
+    else
+        accrete_destroy(loading.engine);
     return status;
+}
+
+struct request {
+    struct accrete_store *store;
+    const struct accrete_settings *settings;
+    struct accrete **engine;
+};
+
+static enum accrete_status load_last(void *context, struct accrete_error *error)
+{
+    const struct request *request = context;
+    struct accrete_store *store = request->store;
+    TRY(store_read_draft(store, error));
+    return store_load(&store->disk, &store->draft, &store->last.head, request->settings, request->engine,
+                      error);
 }
 
 enum accrete_status accrete_store_load(struct accrete_store *store, const struct accrete_settings *settings,
@@ -85,14 +109,8 @@ enum accrete_status accrete_store_load(struct accrete_store *store, const struct
             error, ACCRETE_BAD_SETTING,
             "store %s %s; its communities depend on that, so leave the option out or use a new store",
             store->directory, error->message);
-    struct loading loading = {.store = store};
-    TRY(accrete_create(settings != NULL ? settings : &own, &loading.engine, error));
-    loading.engine->stored = true;
-    const enum accrete_status status =
-        used ? disk_read(&store->disk, load_guarded, &loading, error) : ACCRETE_OK;
-    if (status == ACCRETE_OK)
-        *engine = loading.engine;
-    else
-        accrete_destroy(loading.engine);
-    return store_explain(store->directory, status, error);
+    struct request request = {store, settings != NULL ? settings : &own, engine};
+    if (!used) return store_load(NULL, NULL, NULL, request.settings, engine, error);
+    TRY(settings_check(request.settings, error));
+    return store_explain(store->directory, disk_read(&store->disk, load_last, &request, error), error);
 }

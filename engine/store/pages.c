@@ -85,6 +85,20 @@ enum accrete_status pages_find(struct disk *disk, const struct ledger *ledger, u
     return ACCRETE_OK;
 }
 
+enum accrete_status pages_each_change(struct disk *disk, const struct ledger *ledger, uint64_t seq,
+                                      uint64_t last_seq, struct buffer *blob, accrete_change_visitor *visit,
+                                      void *context, struct accrete_error *error)
+{
+    uint64_t number = 0;
+    if (seq < last_seq) TRY(pages_find(disk, ledger, seq, blob, &number, error));
+    while (seq < last_seq) {
+        struct page_of_changes page;
+        TRY(pages_read(disk, number++, blob, &page, error));
+        TRY(page_visit(&page, &seq, last_seq, visit, context, error));
+    }
+    return ACCRETE_OK;
+}
+
 enum accrete_status pages_trim(struct disk *disk, struct ledger *ledger, uint64_t last_seq, uint64_t bytes,
                                uint64_t bytes_max, struct buffer *blob, struct accrete_error *error)
 {

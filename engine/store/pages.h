@@ -29,6 +29,11 @@ enum accrete_status pages_read(struct disk *disk, uint64_t number, struct buffer
 enum accrete_status pages_find(struct disk *disk, const struct ledger *ledger, uint64_t seq,
                                struct buffer *blob, uint64_t *number, struct accrete_error *error);
 
+/* Visit the changes after `seq` up to `last_seq`, which are kept. */
+enum accrete_status pages_each_change(struct disk *disk, const struct ledger *ledger, uint64_t seq,
+                                      uint64_t last_seq, struct buffer *blob, accrete_change_visitor *visit,
+                                      void *context, struct accrete_error *error);
+
 /* Drop the oldest events, up to `last_seq` and about `bytes` of them, while the history is over `bytes_max`.
  */
 enum accrete_status pages_trim(struct disk *disk, struct ledger *ledger, uint64_t last_seq, uint64_t bytes,

@@ -50,6 +50,21 @@ void head_read(struct cursor *in, struct head *head)
     head->survey = cursor_text(in);
 }
 
+struct accrete_stats head_stats(const struct head *head)
+{
+    const uint64_t *totals = head->totals;
+    return (struct accrete_stats){.events = totals[TOTAL_EVENTS],
+                                  .changes = totals[TOTAL_SEQ],
+                                  .nodes = head->rows[TABLE_NODES],
+                                  .edges = head->rows[TABLE_EDGES],
+                                  .communities = head->rows[TABLE_GROUPS],
+                                  .moves = totals[TOTAL_MOVES],
+                                  .self_loops = totals[TOTAL_SELF_LOOPS],
+                                  .absent_removals = totals[TOTAL_ABSENT_REMOVALS],
+                                  .expired = totals[TOTAL_EXPIRED],
+                                  .clock_us = (int64_t)totals[TOTAL_CLOCK]};
+}
+
 struct slots *rows_slots(struct accrete *engine, enum table table)
 {
     if (table == TABLE_GROUPS) return &engine->partition.group_slots;

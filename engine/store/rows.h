@@ -60,6 +60,7 @@ struct accrete_commit {
 };
 
 void head_write(const struct head *head, struct buffer *out);
+struct accrete_stats head_stats(const struct head *head);
 void head_read(struct cursor *in, struct head *head);
 
 /* The slots that a table's rows are numbered by. */

@@ -30,25 +30,34 @@ enum accrete_status store_read_state(struct disk *disk, struct ledger *ledger, s
     TRY(ledger_read(disk, ledger, &last->bytes, error));
     uint64_t number = ledger->commit;
     TRY(disk_get_blob(disk, SHELF_HEADS, &number, &last->bytes, error));
-    if (ledger->commit == 0 && last->bytes.length == 0) return ACCRETE_OK;
+    if (ledger->commit == 0 && last->bytes.length == 0) {
+        *last = (struct heading){.bytes = last->bytes};
+        return ACCRETE_OK;
+    }
     if (number != ledger->commit || !heading_parse(last))
         return error_set(error, ACCRETE_CORRUPT, "its last commit cannot be read");
     return ACCRETE_OK;
 }
 
+enum accrete_status store_read_heading(struct disk *disk, uint64_t commit, struct heading *heading,
+                                       struct accrete_error *error)
+{
+    uint64_t found = commit;
+    TRY(disk_get_blob(disk, SHELF_HEADS, &found, &heading->bytes, error));
+    return found == commit && heading_parse(heading)
+               ? ACCRETE_OK
+               : error_set(error, ACCRETE_CORRUPT, "a commit is missing");
+}
+
 enum accrete_status store_read_seq(struct disk *disk, uint64_t commit, struct buffer *blob, uint64_t *seq,
                                    struct accrete_error *error)
 {
-    *seq = 0;
-    if (commit == 0) return ACCRETE_OK;
-    uint64_t found = commit;
-    TRY(disk_get_blob(disk, SHELF_HEADS, &found, blob, error));
-    struct cursor in = cursor_over(buffer_text(blob));
-    struct head head;
-    head_read(&in, &head);
-    *seq = head.totals[TOTAL_SEQ];
-    return in.failed || found != commit ? error_set(error, ACCRETE_CORRUPT, "a commit is missing")
-                                        : ACCRETE_OK;
+    struct heading heading = {.bytes = *blob};
+    const enum accrete_status status =
+        commit > 0 ? store_read_heading(disk, commit, &heading, error) : ACCRETE_OK;
+    *blob = heading.bytes;
+    *seq = heading.head.totals[TOTAL_SEQ];
+    return status;
 }
 
 enum accrete_status store_read_draft(struct accrete_store *store, struct accrete_error *error)
@@ -66,8 +75,57 @@ static enum accrete_status read_state(void *context, struct accrete_error *error
     return ACCRETE_OK;
 }
 
-enum accrete_status accrete_store_open(const char *directory, enum accrete_access access,
-                                       struct accrete_store **store, struct accrete_error *error)
+enum accrete_status store_write_draft(struct accrete_store *store, struct accrete_error *error)
+{
+    const struct key start = {0, 0};
+    const uint64_t released = store->draft.released;
+    TRY(disk_delete(&store->disk, SHELF_REJECTS, start, (struct key){released + 1, 0}, error));
+    TRY(disk_delete(&store->disk, SHELF_HEADS, start, (struct key){released, 0}, error));
+    return ledger_write(&store->disk, &store->draft, &store->blob, error);
+}
+
+enum accrete_status store_enter(struct accrete_store *store, uint32_t graph, struct accrete_error *error)
+{
+    store->disk.graph = graph;
+    TRY(store_read_state(&store->disk, &store->draft, &store->entered, error));
+    store->draft.released = store->draft.commit;
+    return ACCRETE_OK;
+}
+
+static enum accrete_status is_half_restored(struct disk *disk, bool *half, struct accrete_error *error)
+{
+    struct found first;
+    TRY(disk_seek(disk, SHELF_LEDGER, (struct key){0, 0}, &first, error));
+    *half = first.exists && first.key.number == LEDGER_ABSENT.number;
+    return ACCRETE_OK;
+}
+
+/* To its writer, a store with half a snapshot is empty. */
+static enum accrete_status read_own_state(void *context, struct accrete_error *error)
+{
+    struct accrete_store *store = context;
+    TRY(is_half_restored(&store->disk, &store->half_restored, error));
+    if (!store->half_restored) return read_state(store, error);
+    ledger_free(&store->ledger);
+    store->ledger = (struct ledger){0};
+    store->last = (struct heading){.bytes = store->last.bytes};
+    store->released = 0;
+    return ACCRETE_OK;
+}
+
+enum accrete_status store_rework(struct accrete_store *store, size_t bytes, disk_work *work, void *context,
+                                 struct accrete_error *error)
+{
+    store->disk.whole = true;
+    enum accrete_status status = disk_write(&store->disk, bytes, work, context, error);
+    store->disk.whole = false;
+    store->disk.graph = 0;
+    if (status == ACCRETE_OK) status = disk_read(&store->disk, read_own_state, store, error);
+    return store_explain(store->directory, status, error);
+}
+
+enum accrete_status store_open(const char *directory, enum disk_use use, struct accrete_store **store,
+                               struct accrete_error *error)
 {
     *store = NULL;
     struct accrete_store *opened = calloc(1, sizeof *opened);
@@ -78,13 +136,20 @@ enum accrete_status accrete_store_open(const char *directory, enum accrete_acces
     }
     for (size_t i = 0; i < HISTORY_INDEXES; i++) opened->sorters[i].pool = &opened->pool;
     opened->history_bytes_max = ACCRETE_HISTORY_DEFAULT;
-    enum accrete_status status = disk_open(&opened->disk, directory, access == ACCRETE_WRITE, error);
-    if (status == ACCRETE_OK) status = disk_read(&opened->disk, read_state, opened, error);
+    enum accrete_status status = disk_open(&opened->disk, directory, use, error);
+    if (status == ACCRETE_OK)
+        status = disk_read(&opened->disk, use == DISK_READ ? read_state : read_own_state, opened, error);
     if (store_explain(opened->directory, status, error) == ACCRETE_OK)
         *store = opened;
     else
         accrete_store_close(opened);
     return status;
+}
+
+enum accrete_status accrete_store_open(const char *directory, enum accrete_access access,
+                                       struct accrete_store **store, struct accrete_error *error)
+{
+    return store_open(directory, access == ACCRETE_WRITE ? DISK_WRITE : DISK_READ, store, error);
 }
 
 void accrete_store_close(struct accrete_store *store)
@@ -94,6 +159,7 @@ void accrete_store_close(struct accrete_store *store)
     ledger_free(&store->ledger);
     ledger_free(&store->draft);
     buffer_free(&store->last.bytes);
+    buffer_free(&store->entered.bytes);
     buffer_free(&store->scratch);
     buffer_free(&store->blob);
     radix_pool_free(&store->pool);
@@ -150,7 +216,8 @@ enum accrete_status accrete_store_backup(const char *directory, const char *dest
                                          struct accrete_error *error)
 {
     struct disk disk;
-    enum accrete_status status = store_explain(directory, disk_open(&disk, directory, false, error), error);
+    enum accrete_status status =
+        store_explain(directory, disk_open(&disk, directory, DISK_READ, error), error);
     if (status == ACCRETE_OK && (status = disk_copy(&disk, destination, error)) != ACCRETE_OK)
         error_format(error, "backup %s: %s", destination, error->message);
     disk_close(&disk);

@@ -125,14 +125,19 @@ enum accrete_status disk_delete(struct disk *disk, enum shelf shelf, struct key 
     return disk_result(disk, code == MDB_NOTFOUND ? MDB_SUCCESS : code, error);
 }
 
+enum accrete_status disk_clear(struct disk *disk, struct accrete_error *error)
+{
+    disk_close_cursor(disk);
+    for (size_t shelf = 0; shelf < SHELF_COUNT; shelf++)
+        TRY(disk_result(disk, mdb_drop(disk->txn, disk->shelves[shelf], 0), error));
+    return ACCRETE_OK;
+}
+
 enum accrete_status disk_put_blob(struct disk *disk, enum shelf shelf, uint64_t number,
                                   struct accrete_text blob, struct accrete_error *error)
 {
-    for (size_t at = 0; at < blob.length; at += VALUE_BYTES) {
-        const size_t length = blob.length - at < VALUE_BYTES ? blob.length - at : VALUE_BYTES;
-        TRY(disk_put(disk, shelf, (struct key){number, at}, (struct accrete_text){blob.bytes + at, length},
-                     error));
-    }
+    for (size_t at = 0; at < blob.length; at += VALUE_BYTES)
+        TRY(disk_put(disk, shelf, (struct key){number, at}, blob_part(blob, at), error));
     return ACCRETE_OK;
 }
 

@@ -77,7 +77,7 @@ def test_another_kind_of_file(assert_refused):
 def test_a_newer_format(assert_refused, store):
     content = (store / "data.mdb").read_bytes()
     assert content.count(b"format1") == 1
-    assert_refused(content.replace(b"format1", b"format2"), "format '2'", "newer release")
+    assert_refused(content.replace(b"format1", b"format3"), "format '3'", "newer release")
 
 
 def test_a_page_count_that_overflows(assert_refused, store):

@@ -1,14 +1,10 @@
 /* Opening and closing viewers and views, and what a view says of the whole store. */
 #include "store/view/view.h"
 
+#include "store/catalog.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
-
-struct accrete_viewer {
-    char *directory;
-    struct disk disk;
-    bool borrowed; /* The environment is a store's. */
-};
 
 struct kept {
     struct kept *next;
@@ -30,7 +26,7 @@ enum accrete_status accrete_viewer_open(const char *directory, struct accrete_vi
 {
     *viewer = make_viewer(directory, false);
     if (*viewer == NULL) return error_no_memory(error);
-    const enum accrete_status status = disk_open(&(*viewer)->disk, directory, false, error);
+    const enum accrete_status status = disk_open(&(*viewer)->disk, directory, DISK_READ, error);
     disk_let_go(&(*viewer)->disk);
     if (status == ACCRETE_OK) return status;
     accrete_viewer_close(*viewer);
@@ -55,10 +51,13 @@ void accrete_viewer_close(struct accrete_viewer *viewer)
     free(viewer);
 }
 
-static enum accrete_status begin(struct accrete_view *view, struct accrete_error *error)
+static enum accrete_status begin(struct accrete_view *view, const struct accrete_text *graph, bool *found,
+                                 struct accrete_error *error)
 {
     TRY(disk_hold(&view->disk, error));
-    TRY(store_read_state(&view->disk, &view->ledger, &view->last, error));
+    TRY(graph != NULL ? catalog_read_live(&view->disk, *graph, &view->ledger, &view->last, found, error)
+                      : store_read_state(&view->disk, &view->ledger, &view->last, error));
+    if (!*found) return ACCRETE_OK;
     struct head *head = &view->last.head;
     if (view->ledger.commit == 0) {
         head->settings = accrete_default_settings();
@@ -73,18 +72,31 @@ static enum accrete_status begin(struct accrete_view *view, struct accrete_error
     return store_read_seq(&view->disk, view->ledger.released, &view->lists[0], &view->released_seq, error);
 }
 
-enum accrete_status accrete_view_open(struct accrete_viewer *viewer, struct accrete_view **view,
-                                      struct accrete_error *error)
+static enum accrete_status open_view(struct accrete_viewer *viewer, const struct accrete_text *graph,
+                                     struct accrete_view **view, struct accrete_error *error)
 {
     *view = calloc(1, sizeof **view);
     if (*view == NULL) return error_no_memory(error);
     (*view)->directory = viewer->directory;
     (*view)->disk = disk_share(&viewer->disk);
-    const enum accrete_status status = begin(*view, error);
-    if (status == ACCRETE_OK) return status;
+    bool found = true;
+    const enum accrete_status status = begin(*view, graph, &found, error);
+    if (status == ACCRETE_OK && found) return status;
     accrete_view_close(*view);
     *view = NULL;
     return store_explain(viewer->directory, status, error);
+}
+
+enum accrete_status accrete_view_open(struct accrete_viewer *viewer, struct accrete_view **view,
+                                      struct accrete_error *error)
+{
+    return open_view(viewer, NULL, view, error);
+}
+
+enum accrete_status viewer_open_graph(struct accrete_viewer *viewer, struct accrete_text name,
+                                      struct accrete_view **view, struct accrete_error *error)
+{
+    return open_view(viewer, &name, view, error);
 }
 
 void accrete_view_close(struct accrete_view *view)
@@ -146,35 +158,12 @@ struct accrete_view_state accrete_view_state(const struct accrete_view *view)
     return (struct accrete_view_state){
         .store = store_state_of(&view->ledger, &view->last),
         .released_seq = view->released_seq,
-        .stats = {.events = totals[TOTAL_EVENTS],
-                  .changes = totals[TOTAL_SEQ],
-                  .nodes = head->rows[TABLE_NODES],
-                  .edges = head->rows[TABLE_EDGES],
-                  .communities = head->rows[TABLE_GROUPS],
-                  .moves = totals[TOTAL_MOVES],
-                  .self_loops = totals[TOTAL_SELF_LOOPS],
-                  .absent_removals = totals[TOTAL_ABSENT_REMOVALS],
-                  .expired = totals[TOTAL_EXPIRED],
-                  .clock_us = view->field.clock_us},
+        .stats = head_stats(head),
         .modularity = number_to_real(totals[TOTAL_MODULARITY]),
         .weight = number_to_real(totals[TOTAL_WEIGHT]),
         .first_us = view->field.first_us,
         .kept_us = view_time_of(view, view->ledger.dropped, (int64_t)view->ledger.dropped_us),
     };
-}
-
-static enum accrete_status walk_changes(struct accrete_view *view, uint64_t seq, uint64_t last_seq,
-                                        struct buffer *blob, accrete_change_visitor *visit, void *context,
-                                        struct accrete_error *error)
-{
-    uint64_t number = 0;
-    TRY(pages_find(&view->disk, &view->ledger, seq, blob, &number, error));
-    while (seq < last_seq) {
-        struct page_of_changes page;
-        TRY(pages_read(&view->disk, number++, blob, &page, error));
-        TRY(page_visit(&page, &seq, last_seq, visit, context, error));
-    }
-    return ACCRETE_OK;
 }
 
 enum accrete_status accrete_view_each_change(struct accrete_view *view, uint64_t after_seq, uint64_t limit,
@@ -188,8 +177,9 @@ enum accrete_status accrete_view_each_change(struct accrete_view *view, uint64_t
                          view->ledger.dropped);
     if (after_seq >= seq) return ACCRETE_OK;
     struct buffer blob = {0};
-    const enum accrete_status status = walk_changes(
-        view, after_seq, limit < seq - after_seq ? after_seq + limit : seq, &blob, visit, context, error);
+    const enum accrete_status status =
+        pages_each_change(&view->disk, &view->ledger, after_seq,
+                          limit < seq - after_seq ? after_seq + limit : seq, &blob, visit, context, error);
     buffer_free(&blob);
     return view_explain(view, status, error);
 }

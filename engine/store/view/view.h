@@ -6,6 +6,12 @@
 #include "store/pages.h"
 #include "store/store.h"
 
+struct accrete_viewer {
+    char *directory;
+    struct disk disk;
+    bool borrowed; /* The environment is a store's. */
+};
+
 struct accrete_view {
     const char *directory;
     struct disk disk;
