@@ -97,3 +97,17 @@ bool batch_add(struct batch *batch, const struct input_item *item, struct batch_
     batch->origins[batch->count++] = origin;
     return true;
 }
+
+bool batch_name_graph(struct batch *batch, struct accrete_text graph)
+{
+    struct accrete_text *name = &batch->graphs[batch->count - 1];
+    if (batch->count > 1 && text_equal(name[-1], graph)) {
+        *name = name[-1];
+    } else if (make_room(batch, graph.length)) {
+        *name = copy_text(batch->text, graph);
+    } else {
+        batch->fault_count -= batch->faults[--batch->count].cause != NULL;
+        return false;
+    }
+    return true;
+}

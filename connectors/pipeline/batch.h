@@ -29,6 +29,7 @@ struct batch {
     struct accrete_event events[BATCH_ITEMS];
     struct batch_origin origins[BATCH_ITEMS];
     struct batch_fault faults[BATCH_ITEMS];
+    struct accrete_text graphs[BATCH_ITEMS]; /* Only if its source names them. */
     struct batch_text *text;
 };
 
@@ -45,5 +46,7 @@ static inline bool batch_is_full(const struct batch *batch)
 /* Copy an item, and for a fault its payload, into a batch that is not full. False if memory is short. */
 bool batch_add(struct batch *batch, const struct input_item *item, struct batch_origin origin,
                struct accrete_text payload);
+/* Name the graph of the item that was added last. If one item has a name, all must. */
+bool batch_name_graph(struct batch *batch, struct accrete_text graph);
 
 #endif

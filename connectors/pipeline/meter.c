@@ -36,17 +36,70 @@ static void work_out_rates(const struct meter *meter, int64_t now_us, struct met
     reading->churn = (double)(last->moves - first->moves) / events;
 }
 
-struct meter_reading meter_read(struct meter *meter)
+static struct meter_reading own_reading(const struct meter *meter)
 {
-    (void)lock(meter);
     const int64_t now_us = monotonic_us();
     struct meter_reading reading = meter->reading;
     reading.lag = meter->read - meter->published + meter->unread;
     if (meter->writing_read_us != 0 && now_us - meter->writing_read_us > reading.delay_us)
         reading.delay_us = now_us - meter->writing_read_us;
     work_out_rates(meter, now_us, &reading);
+    return reading;
+}
+
+static void add_counts(struct meter_reading *sum, const struct meter_reading *part)
+{
+    sum->rejected += part->rejected;
+    sum->delays_us += part->delays_us;
+    sum->commits += part->commits;
+    for (size_t i = 0; i < METER_BUCKETS; i++) sum->commits_within[i] += part->commits_within[i];
+}
+
+/* Delay and progress are those of the part that is furthest behind. */
+static void add_part(struct meter_reading *sum, const struct meter_reading *part)
+{
+    add_counts(sum, part);
+    if (part->state == METER_RUNNING) sum->state = METER_RUNNING;
+    if (part->rate > 0) sum->churn += (part->churn - sum->churn) * part->rate / (sum->rate + part->rate);
+    sum->rate += part->rate;
+    sum->lag += part->lag;
+    if (part->progress >= 0 && (sum->progress < 0 || part->progress < sum->progress)) sum->progress = part->progress;
+    if (part->heard_us > sum->heard_us) sum->heard_us = part->heard_us;
+    if (part->delay_us > sum->delay_us) sum->delay_us = part->delay_us;
+}
+
+struct meter_reading meter_read(struct meter *meter)
+{
+    (void)lock(meter);
+    struct meter_reading reading = own_reading(meter);
+    for (struct meter *part = meter->parts; part != NULL; part = part->next_part) {
+        (void)lock(part);
+        const struct meter_reading its = own_reading(part);
+        unlock(part);
+        add_part(&reading, &its);
+    }
     unlock(meter);
     return reading;
+}
+
+struct meter *meter_attach(struct meter *whole, struct meter *part)
+{
+    if (!lock(whole)) return NULL;
+    meter_init(part);
+    part->next_part = whole->parts;
+    whole->parts = part;
+    unlock(whole);
+    return part;
+}
+
+void meter_detach(struct meter *whole, struct meter *part)
+{
+    if (!lock(whole)) return;
+    struct meter **link = &whole->parts;
+    while (*link != part) link = &(*link)->next_part;
+    *link = part->next_part;
+    add_counts(&whole->reading, &part->reading);
+    unlock(whole);
 }
 
 void meter_set_state(struct meter *meter, enum meter_state state)

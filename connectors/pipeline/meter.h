@@ -40,10 +40,17 @@ struct meter {
     int64_t writing_read_us; /* When the oldest item of the commit being written was read, or 0. */
     struct meter_sample samples[METER_SAMPLES]; /* A ring. */
     uint64_t sample_count;
+    struct meter *parts;
+    struct meter *next_part; /* Guarded by the lock of the whole. */
 };
 
 void meter_init(struct meter *meter);
 struct meter_reading meter_read(struct meter *meter);
+
+/* Make `part` a new meter whose readings count towards `whole`, and return it; NULL if `whole` is. Its counts
+ * of commits and rejects stay there after it is detached. */
+struct meter *meter_attach(struct meter *whole, struct meter *part);
+void meter_detach(struct meter *whole, struct meter *part);
 
 void meter_set_state(struct meter *meter, enum meter_state state);
 void meter_note_read(struct meter *meter, uint64_t items, uint64_t unread, double progress, int64_t heard_us);

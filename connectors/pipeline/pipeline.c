@@ -28,6 +28,11 @@ struct driver {
 
 enum step { STEP_APPLY, STEP_COMMIT, STEP_REPORT, STEP_END };
 
+static struct accrete_stats stats_of(const struct pipeline *pipeline)
+{
+    return pipeline->graphs != NULL ? graphs_stats(pipeline->graphs) : accrete_stats(pipeline->engine);
+}
+
 /* ---- Committing ---- */
 
 /* Wait for the writer and hand it all that was consumed. If it has failed, its own result says why. */
@@ -44,8 +49,8 @@ static enum accrete_status commit(struct driver *driver, struct accrete_error *e
 
     const struct pipeline *pipeline = driver->pipeline;
     struct parcel *parcel = &stages->parcel;
-    TRY(accrete_take(pipeline->engine, parcel->commit, error));
-    parcel->seq = accrete_stats(pipeline->engine).changes;
+    TRY(pipeline->graphs != NULL ? graphs_take(pipeline->graphs, error) : accrete_take(pipeline->engine, parcel->commit, error));
+    parcel->seq = stats_of(pipeline).changes;
     parcel->items = items;
     parcel->position.length = 0;
     pipeline->source.position(pipeline->source.context, &parcel->position);
@@ -58,7 +63,7 @@ static enum accrete_status commit(struct driver *driver, struct accrete_error *e
     meter_note_taken(pipeline->meter, driver->oldest_read_us,
                      pipeline->source.rejected(pipeline->source.context));
     driver->last_commit_us = monotonic_us();
-    driver->committed_events = accrete_stats(pipeline->engine).events;
+    driver->committed_events = stats_of(pipeline).events;
     stages_lock(stages);
     stages->writing = true;
     stages_announce(stages, STAGE_WRITER);
@@ -68,8 +73,10 @@ static enum accrete_status commit(struct driver *driver, struct accrete_error *e
 /* Commit at once if too much is waiting: a single event can move a whole community. */
 static enum accrete_status relieve(struct driver *driver, struct accrete_error *error)
 {
-    const size_t waiting = accrete_waiting_bytes(driver->pipeline->engine) + driver->rejects.length;
-    return waiting > WAITING_BYTES_MAX ? commit(driver, error) : ACCRETE_OK;
+    const struct pipeline *pipeline = driver->pipeline;
+    const size_t waiting =
+        pipeline->graphs != NULL ? graphs_waiting_bytes(pipeline->graphs) : accrete_waiting_bytes(pipeline->engine);
+    return waiting + driver->rejects.length > WAITING_BYTES_MAX ? commit(driver, error) : ACCRETE_OK;
 }
 
 /* ---- Applying ---- */
@@ -102,11 +109,12 @@ static enum accrete_status refuse(struct driver *driver, const struct batch *bat
 static enum accrete_status apply_events(struct driver *driver, const struct batch *batch, size_t first,
                                         size_t end, struct accrete_error *error)
 {
+    const struct pipeline *pipeline = driver->pipeline;
     while (first < end) {
         struct accrete_error cause;
         size_t applied = 0;
         const enum accrete_status status =
-            accrete_apply_some(driver->pipeline->engine, batch->events + first, end - first,
+            pipeline->graphs != NULL ? graphs_apply(pipeline->graphs, batch, first, end, WAITING_BYTES_MAX, &applied, &cause) : accrete_apply_some(pipeline->engine, batch->events + first, end - first,
                                WAITING_BYTES_MAX, &applied, &cause);
         const bool refused = status == ACCRETE_BAD_INPUT || status == ACCRETE_TOO_LATE ||
                              status == ACCRETE_NO_CLOCK || status == ACCRETE_NO_UNIT;
@@ -141,6 +149,7 @@ static enum accrete_status apply_next_batch(struct driver *driver, struct accret
     struct stages *stages = driver->stages;
     const struct batch *batch = stages->batches[stages->emptied % QUEUED_BATCHES];
     TRY(budget_check(&driver->budget, error));
+    if (driver->pipeline->graphs != NULL) TRY(graphs_prepare(driver->pipeline->graphs, batch, error));
     TRY(apply_batch(driver, batch, error));
     driver->backlog = batch_is_full(batch);
     if (driver->progress < 0) {
@@ -175,7 +184,7 @@ static int64_t commit_due_us(const struct driver *driver, int64_t now_us)
 /* A commit's rows take memory until they are written, so they are kept to a small part of the graph. */
 static bool is_large(const struct driver *driver)
 {
-    const struct accrete_stats stats = accrete_stats(driver->pipeline->engine);
+    const struct accrete_stats stats = stats_of(driver->pipeline);
     const uint64_t events = stats.events - driver->committed_events;
     return driver->pipeline->store != NULL && events > LARGE_EVENTS_MIN && events > stats.edges / LARGE_SHARE;
 }
@@ -204,10 +213,20 @@ static enum step await_step(const struct driver *driver)
 static void report(struct driver *driver)
 {
     const struct pipeline *pipeline = driver->pipeline;
-    const struct accrete_stats stats = accrete_stats(pipeline->engine);
+    const struct accrete_stats stats = stats_of(pipeline);
     meter_note_applied(pipeline->meter, &stats);
     if (pipeline->report != NULL) pipeline->report(pipeline->report_context, &stats, driver->progress);
     driver->next_report_us = monotonic_us() + REPORT_INTERVAL_US;
+}
+
+/* Only this thread can make the writer busy, so an idle one stays so meanwhile. */
+static void rest(const struct driver *driver)
+{
+    if (driver->pipeline->graphs == NULL) return;
+    stages_lock(driver->stages);
+    const bool writing = driver->stages->writing;
+    stages_unlock(driver->stages);
+    if (!writing) graphs_rest(driver->pipeline->graphs);
 }
 
 static enum accrete_status take_steps(struct driver *driver, struct accrete_error *error)
@@ -221,10 +240,12 @@ static enum accrete_status take_steps(struct driver *driver, struct accrete_erro
             TRY(apply_next_batch(driver, error));
             break;
         case STEP_COMMIT:
+            rest(driver);
             TRY(commit(driver, error));
             break;
         case STEP_REPORT:
             report(driver);
+            rest(driver);
             break;
         case STEP_END:
             return ACCRETE_OK;

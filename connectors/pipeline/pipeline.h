@@ -11,6 +11,7 @@
 #define ACCRETE_PIPELINE_PIPELINE_H
 
 #include "pipeline/batch.h"
+#include "pipeline/graphs.h"
 #include "pipeline/meter.h"
 #include "pipeline/position.h"
 
@@ -42,7 +43,7 @@ struct pipeline_source {
 };
 
 struct pipeline_output {
-    const struct accrete_commit *commit;
+    const struct accrete_commit *commit; /* Empty for a shard, whose changes are read from its store. */
     uint64_t number; /* The store's number for the commit. */
     uint64_t seq;    /* Of the last change so far. */
     struct accrete_text position, rejects;
@@ -54,10 +55,14 @@ struct pipeline_sink {
     /* Writing thread, once the commit is durable. On OK the pipeline releases the commit in the store. */
     enum accrete_status (*publish)(void *context, const struct pipeline_output *output,
                                    struct accrete_error *error);
+
+    /* Optional. Writing thread, in a lull: do one bounded step of deferred work, and set *more if there is more. */
+    enum accrete_status (*rest)(void *context, bool *more, struct accrete_error *error);
 };
 
 struct pipeline {
-    struct accrete *engine;
+    struct accrete *engine;      /* One graph, */
+    struct graphs *graphs;       /* or else those of a shard, for a source that names them. */
     struct accrete_store *store; /* NULL keeps nothing. */
     struct pipeline_source source;
     struct pipeline_sink sink;

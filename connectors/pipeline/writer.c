@@ -33,7 +33,7 @@ static enum accrete_status write_parcel(struct stages *stages, uint64_t *number,
                                      .position = buffer_text(&parcel->position),
                                      .rejects = buffer_text(&parcel->rejects)};
     if (pipeline->store != NULL) {
-        TRY(accrete_store_write(pipeline->store, output.commit, output.position, output.rejects, error));
+        TRY(pipeline->graphs != NULL ? graphs_write(pipeline->graphs, output.position, output.rejects, error) : accrete_store_write(pipeline->store, output.commit, output.position, output.rejects, error));
         output.number = accrete_store_state(pipeline->store).commit;
     }
     TRY(pipeline->sink.publish(pipeline->sink.context, &output, error));
@@ -45,6 +45,14 @@ static enum accrete_status write_parcel(struct stages *stages, uint64_t *number,
     stages->writing = false;
     stages_announce(stages, STAGE_ENGINE);
     return ACCRETE_OK;
+}
+
+/* The sink's work goes first, as it may be keeping the store from reusing pages. */
+static enum accrete_status use_lull(const struct pipeline *pipeline, bool *more, struct accrete_error *error)
+{
+    *more = false;
+    if (pipeline->sink.rest != NULL) TRY(pipeline->sink.rest(pipeline->sink.context, more, error));
+    return *more ? ACCRETE_OK : accrete_store_tidy(pipeline->store, more, error);
 }
 
 static enum accrete_status serve(struct stages *stages, struct accrete_error *error)
@@ -62,7 +70,7 @@ static enum accrete_status serve(struct stages *stages, struct accrete_error *er
             idle_at_us = monotonic_us() + lull_us;
             break;
         case TASK_TIDY:
-            TRY(accrete_store_tidy(store, &untidy, error));
+            TRY(use_lull(stages->pipeline, &untidy, error));
             break;
         case TASK_CLOSE:
             return untidy ? accrete_store_tidy(store, &untidy, error) : ACCRETE_OK;
