@@ -31,10 +31,11 @@ static enum accrete_status add_entry(struct columns *columns, char *entry, bool 
     enum field field = FIELD_OP;
     while (field < FIELD_COUNT && !text_equal(key, FIELD_NAMES[field])) field++;
     if (field == FIELD_COUNT) {
-        return error_set(error, ACCRETE_BAD_SETTING,
-                         "--columns: unknown field %s: expected op, src, dst, node, time, weight, or - to "
-                         "skip a column",
-                         quote(key).text);
+        return error_set(
+            error, ACCRETE_BAD_SETTING,
+            "--columns: unknown field %s: expected op, src, dst, node, time, weight, graph, or - to "
+            "skip a column",
+            quote(key).text);
     }
     if (columns->mapped[field] || columns->positions[field] != COLUMN_NONE)
         return error_set(error, ACCRETE_BAD_SETTING, "--columns names %s twice", FIELD_NAMES[field].bytes);
@@ -58,7 +59,7 @@ static void drop_claimed_defaults(struct columns *columns)
     }
 }
 
-enum accrete_status columns_parse(const char *option, struct columns *columns, struct accrete_error *error)
+static enum accrete_status parse(const char *option, struct columns *columns, struct accrete_error *error)
 {
     *columns = (struct columns){0};
     for (enum field field = FIELD_OP; field < FIELD_COUNT; field++) {
@@ -78,6 +79,23 @@ enum accrete_status columns_parse(const char *option, struct columns *columns, s
     const bool has_edge = positions[FIELD_SRC] != COLUMN_NONE && positions[FIELD_DST] != COLUMN_NONE;
     if (by_name || has_edge || positions[FIELD_OP] != COLUMN_NONE) return ACCRETE_OK;
     return error_set(error, ACCRETE_BAD_SETTING, "--columns must name both src and dst");
+}
+
+enum accrete_status columns_parse(const struct input_options *options, struct columns *columns,
+                                  struct accrete_error *error)
+{
+    TRY(parse(options->columns, columns, error));
+    if (options->graph != NULL || options->graph_per_key) return ACCRETE_OK;
+    const bool is_mapped = columns->mapped[FIELD_GRAPH] && columns->names[FIELD_GRAPH].length > 0;
+    if (is_mapped || columns->positions[FIELD_GRAPH] != COLUMN_NONE) {
+        return error_set(error, ACCRETE_BAD_SETTING,
+                         "--columns names graph, which is read only from a trace, with --graph or "
+                         "--graph-per-key; in a topic the record's key names the graph");
+    }
+    /* As after graph=-. */
+    columns->mapped[FIELD_GRAPH] = true;
+    columns->names[FIELD_GRAPH].length = 0;
+    return ACCRETE_OK;
 }
 
 void columns_free(struct columns *columns)

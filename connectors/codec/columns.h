@@ -3,6 +3,7 @@
 #define ACCRETE_CODEC_COLUMNS_H
 
 #include "codec/fields.h"
+#include "codec/input.h"
 
 #define COLUMN_NONE SIZE_MAX
 
@@ -16,9 +17,16 @@ struct columns {
     char *text; /* Owned. Mapped names point into it. */
 };
 
-/* NULL gives the defaults. A bad `option` is BAD_SETTING. Call columns_free whatever the result. */
-enum accrete_status columns_parse(const char *option, struct columns *columns, struct accrete_error *error);
+/* A bad --columns is BAD_SETTING. Call columns_free whatever the result. */
+enum accrete_status columns_parse(const struct input_options *options, struct columns *columns,
+                                  struct accrete_error *error);
 void columns_free(struct columns *columns);
+
+/* The fields before this one are read. */
+static inline enum field columns_end(const struct columns *columns)
+{
+    return columns->names[FIELD_GRAPH].length > 0 ? FIELD_COUNT : FIELD_GRAPH;
+}
 
 static inline bool columns_go_by_name(const struct columns *columns)
 {

@@ -6,8 +6,8 @@
 #include "support/buffer.h"
 #include "support/error.h"
 
-const struct accrete_text FIELD_NAMES[] = {{"op", 2},   {"src", 3},  {"dst", 3},
-                                           {"node", 4}, {"time", 4}, {"weight", 6}};
+const struct accrete_text FIELD_NAMES[] = {{"op", 2},   {"src", 3},    {"dst", 3},  {"node", 4},
+                                           {"time", 4}, {"weight", 6}, {"graph", 5}};
 const struct accrete_text OP_NAMES[] = {{"add_edge", 8},     {"remove_edge", 11}, {"add_node", 8},
                                         {"remove_node", 11}, {"tick", 4},         {"drop_graph", 10}};
 

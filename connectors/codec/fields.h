@@ -7,7 +7,8 @@
 /* Ends the cause of a time in an unknown form. */
 #define FIELD_NOT_A_TIME "is neither a number nor an ISO 8601 date"
 
-enum field { FIELD_OP, FIELD_SRC, FIELD_DST, FIELD_NODE, FIELD_TIME, FIELD_WEIGHT, FIELD_COUNT };
+/* The graph comes last, as it is no part of the event, and is read only on request. */
+enum field { FIELD_OP, FIELD_SRC, FIELD_DST, FIELD_NODE, FIELD_TIME, FIELD_WEIGHT, FIELD_GRAPH, FIELD_COUNT };
 
 extern const struct accrete_text FIELD_NAMES[FIELD_COUNT];
 extern const struct accrete_text OP_NAMES[ACCRETE_DROP_GRAPH + 1];

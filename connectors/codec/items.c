@@ -15,9 +15,9 @@ void item_list_free(struct item_list *list)
     buffer_free(&list->causes);
 }
 
-void item_list_add_event(struct item_list *list, const struct accrete_event *event)
+void item_list_add_event(struct item_list *list, const struct accrete_event *event, struct accrete_text graph)
 {
-    const struct input_item item = {.event = *event};
+    const struct input_item item = {.event = *event, .graph = graph};
     buffer_append(&list->items, &item, sizeof item);
 }
 

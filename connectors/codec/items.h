@@ -14,7 +14,8 @@ struct item_list {
 void item_list_clear(struct item_list *list);
 void item_list_free(struct item_list *list);
 
-void item_list_add_event(struct item_list *list, const struct accrete_event *event);
+void item_list_add_event(struct item_list *list, const struct accrete_event *event,
+                         struct accrete_text graph);
 void item_list_add_fault(struct item_list *list, const char *cause);
 
 /* BAD_INPUT if a batch of `count` events is over the limit. */

@@ -37,17 +37,19 @@ static void find_fields(const struct columns *columns, const struct json_value *
                         const struct json_value *values[FIELD_COUNT])
 {
     if (columns->text == NULL) {
-        json_find_members(source, FIELD_NAMES, FIELD_COUNT, values);
+        json_find_members(source, FIELD_NAMES, columns_end(columns), values);
         return;
     }
-    for (enum field field = FIELD_OP; field < FIELD_COUNT; field++) {
+    for (enum field field = FIELD_OP; field < columns_end(columns); field++) {
         values[field] = columns->width > 0 ? json_element(source, columns->positions[field])
                                            : json_find(source, columns->names[field]);
     }
 }
 
+/* `wrapper_graph` is the graph that the object around the event's batch names for all of it, or NULL. */
 static enum accrete_status read_event(struct json_reader *reader, const struct json_value *source,
-                                      struct accrete_event *event, struct accrete_error *error)
+                                      const struct json_value *wrapper_graph, struct accrete_event *event,
+                                      struct accrete_text *graph, struct accrete_error *error)
 {
     const struct columns *columns = reader->columns;
     const bool by_position = columns->width > 0;
@@ -62,6 +64,7 @@ static enum accrete_status read_event(struct json_reader *reader, const struct j
     }
     const struct json_value *values[FIELD_COUNT] = {0};
     find_fields(columns, source, values);
+    if (values[FIELD_GRAPH] == NULL) values[FIELD_GRAPH] = wrapper_graph;
     struct accrete_text fields[FIELD_COUNT];
     for (enum field field = FIELD_OP; field < FIELD_COUNT; field++) {
         const struct json_value *value = values[field];
@@ -71,6 +74,7 @@ static enum accrete_status read_event(struct json_reader *reader, const struct j
         const char *fault = value_fault(value, field);
         if (fault) return error_set(error, ACCRETE_BAD_INPUT, "%s %s", FIELD_NAMES[field].bytes, fault);
     }
+    *graph = fields[FIELD_GRAPH];
     const enum accrete_status status = fields_to_event(fields, reader->time_unit_ns, event, error);
     if (status != ACCRETE_OK && fields[FIELD_SRC].length + fields[FIELD_DST].length == 0 &&
         op_is_on_edge(event->op))
@@ -79,11 +83,13 @@ static enum accrete_status read_event(struct json_reader *reader, const struct j
 }
 
 static enum accrete_status add_event(struct json_reader *reader, const struct json_value *source,
-                                     struct item_list *list, struct accrete_error *error)
+                                     const struct json_value *wrapper_graph, struct item_list *list,
+                                     struct accrete_error *error)
 {
     struct accrete_event event;
-    if (read_event(reader, source, &event, error) == ACCRETE_OK) {
-        item_list_add_event(list, &event);
+    struct accrete_text graph;
+    if (read_event(reader, source, wrapper_graph, &event, &graph, error) == ACCRETE_OK) {
+        item_list_add_event(list, &event, graph);
     } else {
         item_list_add_fault(list, error->message);
     }
@@ -115,9 +121,11 @@ enum accrete_status json_read_events(struct json_reader *reader, struct accrete_
     for (const struct json_value *value = all + 1; value < json_after(all); value = json_after(value)) {
         const struct json_value *batch = find_batch(reader->columns, value);
         const struct json_value *end = json_after(batch ? batch : value);
+        const struct json_value *graph =
+            batch && batch != value ? json_find(value, reader->columns->names[FIELD_GRAPH]) : NULL;
         for (const struct json_value *event = batch ? batch + 1 : value; event < end;
              event = json_after(event))
-            TRY(add_event(reader, event, list, error));
+            TRY(add_event(reader, event, graph, list, error));
     }
     return ACCRETE_OK;
 }

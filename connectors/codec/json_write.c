@@ -67,10 +67,20 @@ static inline void put_id(struct json_writer *writer, const char *before, char o
     if (!out->failed) out->bytes[comma] = opener;
 }
 
-static void put_event(struct json_writer *writer, const struct accrete_event *event)
+static inline void open_object(struct json_writer *writer, struct accrete_text graph, struct buffer *out)
 {
-    struct buffer *out = writer->out;
-    put(out, "{\"op\":\"");
+    writer->out = out;
+    put(out, "{");
+    if (graph.length == 0) return;
+    put_id(writer, "\"graph\"", ':', graph);
+    put(out, ",");
+}
+
+void json_write_graph_event(struct json_writer *writer, struct accrete_text graph,
+                            const struct accrete_event *event, struct buffer *out)
+{
+    open_object(writer, graph, out);
+    put(out, "\"op\":\"");
     buffer_append(out, OP_NAMES[event->op].bytes, OP_NAMES[event->op].length);
     put(out, "\"");
     if (op_is_on_edge(event->op)) {
@@ -87,11 +97,10 @@ static void put_event(struct json_writer *writer, const struct accrete_event *ev
 void json_write_events(struct json_writer *writer, const struct accrete_event *events, size_t count,
                        struct buffer *out)
 {
-    writer->out = out;
     if (count != 1) put(out, "[");
     for (size_t i = 0; i < count; i++) {
         if (i > 0) put(out, ",");
-        put_event(writer, &events[i]);
+        json_write_graph_event(writer, text_of(""), &events[i], out);
     }
     if (count != 1) put(out, "]");
 }
@@ -122,10 +131,11 @@ static void put_community(struct buffer *out, const struct accrete_change *chang
     put_whole(out, ",\"size\":", change->size);
 }
 
-void json_write_change(struct json_writer *writer, const struct accrete_change *change, struct buffer *out)
+void json_write_graph_change(struct json_writer *writer, struct accrete_text graph,
+                             const struct accrete_change *change, struct buffer *out)
 {
-    writer->out = out;
-    put_whole(out, "{\"seq\":", change->seq);
+    open_object(writer, graph, out);
+    put_whole(out, "\"seq\":", change->seq);
     put_whole(out, ",\"event\":", change->event);
     put_millionths(out, ",\"time\":", change->time_us);
     put(out, ",\"type\":\"");
@@ -137,4 +147,9 @@ void json_write_change(struct json_writer *writer, const struct accrete_change *
     }
     if (change->last) put(out, ",\"last\":true");
     put(out, "}");
+}
+
+void json_write_change(struct json_writer *writer, const struct accrete_change *change, struct buffer *out)
+{
+    json_write_graph_change(writer, text_of(""), change, out);
 }

@@ -25,4 +25,10 @@ void json_write_events(struct json_writer *writer, const struct accrete_event *e
                        struct buffer *out);
 void json_write_change(struct json_writer *writer, const struct accrete_change *change, struct buffer *out);
 
+/* With a first field "graph", unless `graph` is empty. */
+void json_write_graph_event(struct json_writer *writer, struct accrete_text graph,
+                            const struct accrete_event *event, struct buffer *out);
+void json_write_graph_change(struct json_writer *writer, struct accrete_text graph,
+                             const struct accrete_change *change, struct buffer *out);
+
 #endif

@@ -137,7 +137,7 @@ static void add_event(const struct protobuf_reader *reader, const Accrete__V1__E
 {
     struct accrete_event event;
     if (read_event(message, reader->time_unit_ns, &event, error) == ACCRETE_OK) {
-        item_list_add_event(list, &event);
+        item_list_add_event(list, &event, text_of(""));
     } else {
         item_list_add_fault(list, error->message);
     }

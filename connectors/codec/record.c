@@ -30,7 +30,7 @@ enum accrete_status record_decoder_create(const struct input_options *options,
 {
     struct record_decoder *made = calloc(1, sizeof *made);
     if (made == NULL) return error_no_memory(error);
-    const enum accrete_status status = columns_parse(options->columns, &made->columns, error);
+    const enum accrete_status status = columns_parse(options, &made->columns, error);
     if (status != ACCRETE_OK) {
         record_decoder_destroy(made);
         return status;
@@ -160,4 +160,16 @@ void record_encode_change(struct record_encoder *encoder, const struct accrete_c
     } else {
         protobuf_write_change(change, &encoder->scratch, out);
     }
+}
+
+void record_encode_graph_event(struct record_encoder *encoder, struct accrete_text graph,
+                               const struct accrete_event *event, struct buffer *out)
+{
+    json_write_graph_event(&encoder->json, graph, event, out);
+}
+
+void record_encode_graph_change(struct record_encoder *encoder, struct accrete_text graph,
+                                const struct accrete_change *change, struct buffer *out)
+{
+    json_write_graph_change(&encoder->json, graph, change, out);
 }

@@ -33,6 +33,12 @@ void record_encode_events(struct record_encoder *encoder, const struct accrete_e
 void record_encode_change(struct record_encoder *encoder, const struct accrete_change *change,
                           struct buffer *out);
 
+/* For lines of JSON: the same, with a first field "graph" unless `graph` is empty. */
+void record_encode_graph_event(struct record_encoder *encoder, struct accrete_text graph,
+                               const struct accrete_event *event, struct buffer *out);
+void record_encode_graph_change(struct record_encoder *encoder, struct accrete_text graph,
+                                const struct accrete_change *change, struct buffer *out);
+
 /* Read back a change in either format. It is valid until the next call and while `value` is. */
 enum accrete_status record_decode_change(struct record_decoder *decoder, struct accrete_text value,
                                          struct accrete_change *change, struct accrete_error *error);

@@ -212,6 +212,7 @@ static void yield_item(struct kafka_merge *merge, struct head *head, struct kafk
     if (head->rank_us != ACCRETE_NO_TIME) merge->clocked = true;
     *entry = (struct kafka_entry){.step = KAFKA_ITEM,
                                   .item = head->item,
+                                  .key = {head->lane.record->key, head->lane.record->key_len},
                                   .partition = head->lane.partition,
                                   .offset = head->lane.record->offset,
                                   .index = (uint32_t)head->index,

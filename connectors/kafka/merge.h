@@ -24,6 +24,7 @@ struct kafka_entry {
     enum kafka_step step;
     struct input_item item;
     struct accrete_text payload; /* The record's value, with the first fault in that record. */
+    struct accrete_text key;     /* The record's key. */
     int32_t partition;
     int64_t offset;
     uint32_t index;       /* Of the item within its record. */

@@ -11,9 +11,10 @@ enum accrete_status kafka_sender_open(const struct kafka_context *context, struc
                                       struct accrete_error *error);
 void kafka_sender_close(struct kafka_sender *sender);
 
-/* Queue an event that has passed accrete_event_check. Waits while the queue is full. */
-enum accrete_status kafka_sender_add(struct kafka_sender *sender, const struct accrete_event *event,
-                                     struct accrete_error *error);
+/* Queue an event that has passed accrete_event_check. Waits while the queue is full. `graph` is a valid name,
+ * which becomes the key, or empty for a topic of a single graph. */
+enum accrete_status kafka_sender_add(struct kafka_sender *sender, struct accrete_text graph,
+                                     const struct accrete_event *event, struct accrete_error *error);
 
 /* Send the batches that are not full yet. Call it before a pause in the input. */
 enum accrete_status kafka_sender_push(struct kafka_sender *sender, struct accrete_error *error);

@@ -20,6 +20,7 @@ static const struct {
     [FIELD_NODE] = {"", ""},
     [FIELD_TIME] = {" timestamp ts datetime unixtime ", " t date "},
     [FIELD_WEIGHT] = {"", " w "},
+    [FIELD_GRAPH] = {"", ""},
 };
 
 static size_t without_suffix(const char *name, size_t length, const char *suffix)
@@ -80,12 +81,12 @@ enum header_evidence header_evidence(const struct cells *row)
     return row->count > 2 && names_a_value ? HEADER_LIKELY : HEADER_NONE;
 }
 
-bool header_is_wholly_known(const struct cells *row)
+bool header_is_wholly_known(const struct cells *row, enum field end)
 {
     for (size_t i = 0; i < row->count; i++) {
         enum field field = FIELD_OP;
-        while (field < FIELD_COUNT && rank_as(row->text[i], field) == RANK_NONE) field++;
-        if (field == FIELD_COUNT) return false;
+        while (field < end && rank_as(row->text[i], field) == RANK_NONE) field++;
+        if (field == end) return false;
     }
     return best_rank(row, FIELD_SRC) != RANK_NONE && best_rank(row, FIELD_DST) != RANK_NONE;
 }

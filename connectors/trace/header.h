@@ -14,8 +14,8 @@ enum header_evidence {
 
 enum header_evidence header_evidence(const struct cells *row);
 
-/* True if every cell is a known name, and src and dst are among them. */
-bool header_is_wholly_known(const struct cells *row);
+/* True if every cell is a known name, and src and dst are among them. The fields before `end` are known. */
+bool header_is_wholly_known(const struct cells *row, enum field end);
 
 /* True if a cell has one of the names that `columns` gives. */
 bool header_has_given_name(const struct cells *row, const struct columns *columns);

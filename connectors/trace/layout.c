@@ -78,14 +78,15 @@ static bool stands_out(const struct layout *layout, const struct opening *openin
 }
 
 /* Leaves the names in `row` if the comment above the first line holds one for each of its cells. */
-static bool comment_names_columns(const struct layout *layout, const struct opening *opening)
+static bool comment_names_columns(const struct layout *layout, const struct columns *columns,
+                                  const struct opening *opening)
 {
     if (layout->comment.length == 0) return false;
     const size_t width = opening->row->count;
     const struct accrete_text comment = buffer_text(&layout->comment);
     const struct dialect dialect = {.separator = cells_find_separator(opening->row, comment)};
     if (cells_split_line(opening->row, comment, dialect) && opening->row->count >= width &&
-        header_is_wholly_known(opening->row))
+        header_is_wholly_known(opening->row, columns_end(columns)))
         return true;
     cells_split_line(opening->row, opening->line, layout->dialect);
     return false;
@@ -189,7 +190,8 @@ static enum accrete_status decide_table(struct layout *layout, const struct colu
                          quote(opening->line).text);
     }
     if (columns->width > 0) return check_listed_width(columns, opening, error);
-    if (comment_names_columns(layout, opening)) return use_names(layout, columns, opening->row, error);
+    if (comment_names_columns(layout, columns, opening))
+        return use_names(layout, columns, opening->row, error);
     return use_bare_columns(layout, opening, error);
 }
 

@@ -93,7 +93,8 @@ bool preamble_comment_could_be_row(struct accrete_text line, struct cursor sampl
     if (header_evidence(scratch) == HEADER_CERTAIN) return false;
     const bool next_is_words = cells_are_words(scratch);
     const struct accrete_text unmarked = {line.bytes + 1, line.length - 1};
-    if (width_in(scratch, unmarked, dialect) != width || header_is_wholly_known(scratch)) return false;
+    if (width_in(scratch, unmarked, dialect) != width || header_is_wholly_known(scratch, FIELD_GRAPH))
+        return false;
     /* Words above numbers are the names of the columns. */
     return next_is_words || !cells_are_words(scratch);
 }

@@ -15,7 +15,7 @@ enum accrete_status reader_open(struct reader *reader, const char *path, const s
     reader->json.columns = &reader->columns;
     reader->layout.guess.order_expected = !sort && options->time_unit_ns == 0;
     reader->stream.descriptor = -1;
-    TRY(columns_parse(options->columns, &reader->columns, error));
+    TRY(columns_parse(options, &reader->columns, error));
     return stream_open(&reader->stream, path, error);
 }
 
@@ -68,7 +68,7 @@ static const char *width_source(const struct layout *layout)
 }
 
 static enum accrete_status row_to_event(struct reader *reader, struct accrete_text line,
-                                        struct accrete_event *event)
+                                        struct input_item *item)
 {
     const struct layout *layout = &reader->layout;
     const struct cells *row = &reader->cells;
@@ -81,10 +81,12 @@ static enum accrete_status row_to_event(struct reader *reader, struct accrete_te
         const size_t position = layout->positions[field];
         fields[field] = position < row->count ? row->text[position] : (struct accrete_text){"", 0};
     }
+    item->graph = fields[FIELD_GRAPH];
     if (banner_removes(&layout->banner, row)) fields[FIELD_OP] = OP_NAMES[ACCRETE_REMOVE_EDGE];
     if (layout->dialect.separator == ';')
         TRY(decimal_mark_respell(&reader->decimal_mark, &fields[FIELD_WEIGHT], &reader->fault));
-    const enum accrete_status status = fields_to_event(fields, reader->time_unit_ns, event, &reader->fault);
+    const enum accrete_status status =
+        fields_to_event(fields, reader->time_unit_ns, &item->event, &reader->fault);
     if (status != ACCRETE_OK && row->count == 1)
         error_format(&reader->fault, "%s: %s has only one column", reader->fault.message, quote(line).text);
     return status;
@@ -137,8 +139,7 @@ static enum accrete_status read_row(struct reader *reader, struct accrete_text l
     } else if (reader->cells.count > 0) {
         if (layout->guess.active) TRY(time_guess_follow(&layout->guess, &reader->cells, error));
         item->fault = NULL;
-        *outcome =
-            row_to_event(reader, line, &item->event) == ACCRETE_OK ? OUTCOME_ITEM : yield_fault(reader, item);
+        *outcome = row_to_event(reader, line, item) == ACCRETE_OK ? OUTCOME_ITEM : yield_fault(reader, item);
     }
     pass_line(reader, end);
     return ACCRETE_OK;

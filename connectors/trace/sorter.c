@@ -15,6 +15,7 @@ void sorter_free(struct sorter *sorter)
 {
     buffer_free(&sorter->keys);
     buffer_free(&sorter->items);
+    by_graph_free(&sorter->last_ranks);
 }
 
 bool sorter_add(struct sorter *sorter, const struct trace_entry *entry)
@@ -26,14 +27,19 @@ bool sorter_add(struct sorter *sorter, const struct trace_entry *entry)
     if (entry->item.fault != NULL) {
         buffer_append(items, entry->item.fault, strlen(entry->item.fault) + 1);
     } else {
+        const struct accrete_text graph = entry->item.graph;
+        uint64_t *last_rank = graph.length > 0 ? by_graph_find(&sorter->last_ranks, graph, sizeof *last_rank)
+                                               : &sorter->last_rank;
+        if (last_rank == NULL) return false;
         if (event->time_us != ACCRETE_NO_TIME)
-            sorter->last_rank = (uint64_t)(event->time_us + ACCRETE_TIME_LIMIT_US);
-        key.rank = RANK_BEFORE_ANY_TIME + sorter->last_rank;
+            *last_rank = (uint64_t)(event->time_us + ACCRETE_TIME_LIMIT_US);
+        key.rank = RANK_BEFORE_ANY_TIME + *last_rank;
         buffer_put_number(items, event->op);
         buffer_put_text(items, event->src);
         buffer_put_text(items, event->dst);
         buffer_put_number(items, (uint64_t)event->time_us);
         buffer_put_number(items, (uint64_t)event->weight);
+        if (graph.length > 0) buffer_put_text(items, graph);
     }
     buffer_append(&sorter->keys, &key, sizeof key);
     sorter->count++;
@@ -108,4 +114,5 @@ void sorter_next(struct sorter *sorter, struct trace_entry *entry)
     event->dst = cursor_text(&cursor);
     event->time_us = (int64_t)cursor_number(&cursor);
     event->weight = (int64_t)cursor_number(&cursor);
+    if (by_graph_count(&sorter->last_ranks) > 0) entry->item.graph = cursor_text(&cursor);
 }

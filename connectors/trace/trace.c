@@ -1,17 +1,22 @@
-/* A trace is a reader, with a sorter behind it if asked for. Failures get their file and line here. */
+/* A trace is a reader, with a chooser and a sorter behind it if asked for. Failures get their file and line
+ * here. */
 #include "trace/trace.h"
 
 #include "support/error.h"
+#include "trace/chooser.h"
 #include "trace/reader.h"
 #include "trace/sorter.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { PASSED_AT_ONCE = 1 << 16 }; /* Events of other graphs, between two chances for the caller to stop. */
+
 struct trace {
     char *name;
-    bool is_stdin;
+    bool is_stdin, reads_graphs;
     enum { TRACE_DIRECT, TRACE_GATHERING, TRACE_SORTED } mode;
+    struct chooser chooser;
     struct sorter sorter;
     struct reader reader;
 };
@@ -23,6 +28,8 @@ enum accrete_status trace_open(const char *path, const struct input_options *opt
     if (made == NULL) return error_no_memory(error);
     made->is_stdin = strcmp(path, "-") == 0;
     made->name = strdup(made->is_stdin ? "stdin" : path);
+    made->reads_graphs = options->graph != NULL || options->graph_per_key;
+    if (options->graph != NULL) made->chooser.wanted = text_of(options->graph);
     made->mode = sort ? TRACE_GATHERING : TRACE_DIRECT;
     enum accrete_status status = reader_open(&made->reader, path, options, sort, error);
     if (made->name == NULL) status = error_no_memory(error);
@@ -44,10 +51,27 @@ void trace_close(struct trace *trace)
     free(trace);
 }
 
+static enum accrete_status read_chosen(struct trace *trace, int timeout_ms, struct trace_entry *entry,
+                                       struct accrete_error *error)
+{
+    for (size_t passed = 0; passed < PASSED_AT_ONCE; passed++, timeout_ms = 0) {
+        TRY(reader_next(&trace->reader, timeout_ms, entry, error));
+        if (entry->step == TRACE_END) {
+            trace->reader.line = 0;
+            return chooser_check_end(&trace->chooser, error);
+        }
+        if (entry->step == TRACE_WAITING || chooser_keeps(&trace->chooser, &entry->item)) return ACCRETE_OK;
+    }
+    entry->step = TRACE_WAITING;
+    return ACCRETE_OK;
+}
+
 static enum accrete_status read_next(struct trace *trace, int timeout_ms, struct trace_entry *entry,
                                      struct accrete_error *error)
 {
-    const enum accrete_status status = reader_next(&trace->reader, timeout_ms, entry, error);
+    const enum accrete_status status = trace->reads_graphs
+                                           ? read_chosen(trace, timeout_ms, entry, error)
+                                           : reader_next(&trace->reader, timeout_ms, entry, error);
     if (status == ACCRETE_OK) return ACCRETE_OK;
     if (trace->reader.line == 0) return error_set(error, status, "%s: %s", trace->name, error->message);
     return error_set(error, status, "%s:%" PRIu64 ": %s", trace->name, trace->reader.line, error->message);

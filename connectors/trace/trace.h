@@ -8,7 +8,7 @@ struct trace;
 
 enum trace_step {
     TRACE_ITEM,
-    TRACE_WAITING, /* A pipe had no whole record within the timeout. */
+    TRACE_WAITING, /* A pipe had no whole record within the timeout, or only other graphs had any. */
     TRACE_END,
 };
 
@@ -19,7 +19,8 @@ struct trace_entry {
 };
 
 /* `path` "-" is standard input. With `sort`, the whole input is read first and yielded in order of time;
- * events of equal time keep their order. Nothing is read before the first trace_next. */
+ * events of equal time keep their order. Nothing is read before the first trace_next. The options' graph must
+ * outlive the trace. */
 enum accrete_status trace_open(const char *path, const struct input_options *options, bool sort,
                                struct trace **trace, struct accrete_error *error);
 void trace_close(struct trace *trace);

@@ -1,3 +1,3 @@
-foreach(name values records changes traces streams)
+foreach(name values records changes traces streams graphs)
   accrete_test(connectors_${name} SOURCES test_${name}.c transcript.c LIBRARIES accrete_trace z zstd)
 endforeach()

@@ -48,6 +48,8 @@ static void put_item(const struct input_item *item)
         put(item->fault ? item->fault : error.message);
         return;
     }
+    buffer_append(&transcript, item->graph.bytes, item->graph.length);
+    if (item->graph.length > 0) put("/");
     put(marks[event->op]);
     buffer_append(&transcript, event->src.bytes, event->src.length);
     if (event->dst.length > 0) put(">");
@@ -125,7 +127,7 @@ struct record_decoder *make_decoder(const char *columns, int64_t time_unit_ns)
 {
     struct record_decoder *decoder = NULL;
     struct accrete_error error;
-    const struct input_options options = {columns, time_unit_ns};
+    const struct input_options options = {.columns = columns, .time_unit_ns = time_unit_ns};
     assert_int_equal(record_decoder_create(&options, &decoder, &error), ACCRETE_OK);
     return decoder;
 }

@@ -1,7 +1,8 @@
 /* Decoded items as short text, so that a test can state the whole result that it expects.
  *
- * An event reads `a>b`, `-a>b`, `+a`, `-a` or `tick`, then `@time` and `*weight` where they are not the
- * defaults. A fault reads `!cause`, and a failure `FAILED message`. Items are joined by " | ". */
+ * An event reads `a>b`, `-a>b`, `+a`, `-a`, `tick` or `drop`, after `graph/` if it has one, then `@time` and
+ * `*weight` where they are not the defaults. A fault reads `!cause`, and a failure `FAILED message`. Items
+ * are joined by " | ". */
 #ifndef ACCRETE_TESTS_TRANSCRIPT_H
 #define ACCRETE_TESTS_TRANSCRIPT_H
 

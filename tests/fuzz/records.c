@@ -79,7 +79,8 @@ static void fuzz_change(struct record_decoder *decoder, struct accrete_text valu
 void fuzz_one(unsigned variant, struct accrete_text input)
 {
     char *columns = variant & MAPPED ? take_line(&input) : NULL;
-    const struct input_options options = {columns, time_unit_of(variant >> UNIT_SHIFT)};
+    const struct input_options options = {.columns = columns,
+                                          .time_unit_ns = time_unit_of(variant >> UNIT_SHIFT)};
     struct record_decoder *decoder = NULL;
     struct accrete_error error;
     if (record_decoder_create(&options, &decoder, &error) != ACCRETE_OK) {

@@ -1,10 +1,12 @@
 /* Fuzzes traces, all the way into an engine, which must then verify.
  *
  * An input is the variant, a byte for engine_of, a line for --columns, and the trace. The
- * variant MEMBERS is a list of memberships instead, as the scores read it. */
+ * variant MEMBERS is a list of memberships instead, as the scores read it. A `1` before the columns asks for
+ * the graph "a", and a `*` for all graphs. */
 #include "fuzz.h"
 
 #include "score/cover.h"
+#include "store/graphs.h"
 #include "trace/trace.h"
 
 #include <stdlib.h>
@@ -65,8 +67,18 @@ static void apply(struct accrete *engine, const struct input_item *item)
     require_message(error.message);
 }
 
-static void replay(struct trace *trace, bool sorted, int *pipe_end, struct accrete_text rest,
-                   struct accrete *engine)
+static void require_graph(const struct input_options *options, struct accrete_text graph)
+{
+    struct accrete_error error;
+    if (options->graph_per_key) {
+        REQUIRE_OK(graph_name_check("graph", graph, &error), error);
+    } else {
+        REQUIRE(text_equal(graph, text_of(options->graph ? options->graph : "")));
+    }
+}
+
+static void replay(struct trace *trace, const struct input_options *options, bool sorted, int *pipe_end,
+                   struct accrete_text rest, struct accrete *engine)
 {
     struct accrete_error error;
     struct trace_entry entry = {.step = TRACE_WAITING};
@@ -82,6 +94,7 @@ static void replay(struct trace *trace, bool sorted, int *pipe_end, struct accre
         if (entry.step == TRACE_WAITING && *pipe_end >= 0) drip(pipe_end, &rest);
         if (entry.step != TRACE_ITEM) continue;
         REQUIRE(entry.line > 0);
+        if (entry.item.fault == NULL) require_graph(options, entry.item.graph);
         if (sorted && entry.item.fault == NULL && entry.item.event.time_us != ACCRETE_NO_TIME) {
             REQUIRE(entry.item.event.time_us >= last_time);
             last_time = entry.item.event.time_us;
@@ -120,7 +133,9 @@ static void fuzz_members(struct accrete_text input)
 static void fuzz_trace(unsigned variant, struct accrete_text input)
 {
     struct accrete *engine = engine_of(take_byte(&input));
-    char *columns = take_line(&input);
+    char *line = take_line(&input);
+    const char graphs = *line;
+    const char *columns = line + (graphs == '1' || graphs == '*');
     struct buffer bytes = {0};
     compress_into(&bytes, input, variant);
     int ends[2] = {-1, -1};
@@ -130,13 +145,16 @@ static void fuzz_trace(unsigned variant, struct accrete_text input)
         ends[0] = file_holding(buffer_text(&bytes));
     }
 
-    const struct input_options options = {*columns ? columns : NULL, time_unit_of(variant >> UNIT_SHIFT)};
+    const struct input_options options = {.columns = *columns ? columns : NULL,
+                                          .time_unit_ns = time_unit_of(variant >> UNIT_SHIFT),
+                                          .graph = graphs == '1' ? "a" : NULL,
+                                          .graph_per_key = graphs == '*'};
     const bool sorted = (variant & SORTED) != 0;
     struct trace *trace = NULL;
     struct accrete_error error;
     const enum accrete_status status = trace_open(path_of(ends[0]).text, &options, sorted, &trace, &error);
     if (status == ACCRETE_OK) {
-        replay(trace, sorted, &ends[1], buffer_text(&bytes), engine);
+        replay(trace, &options, sorted, &ends[1], buffer_text(&bytes), engine);
         require_sound(engine);
     } else {
         REQUIRE(status == ACCRETE_BAD_SETTING);
@@ -147,7 +165,7 @@ static void fuzz_trace(unsigned variant, struct accrete_text input)
     close(ends[0]);
     if (ends[1] >= 0) close(ends[1]);
     buffer_free(&bytes);
-    free(columns);
+    free(line);
     accrete_destroy(engine);
 }
 

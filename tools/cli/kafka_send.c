@@ -54,12 +54,14 @@ static enum accrete_status send_item(struct sending *sending, const struct trace
     if (entry->item.fault != NULL) return refuse(sending, entry->line, entry->item.fault, error);
     if (accrete_event_check(event, error) != ACCRETE_OK)
         return refuse(sending, entry->line, error->message, error);
+    if (event->op == ACCRETE_DROP_GRAPH && entry->item.graph.length == 0)
+        return refuse(sending, entry->line, "drop_graph needs --graph or --graph-per-key", error);
     for (int patience_ms = 0; !pace_is_due(&sending->pace, event->time_us, patience_ms);) {
         if (atomic_load(sending->context.stop)) return ACCRETE_OK;
         TRY(pause_sending(sending, error));
         patience_ms = PATIENCE_MS;
     }
-    TRY(kafka_sender_add(sending->sender, event, error));
+    TRY(kafka_sender_add(sending->sender, entry->item.graph, event, error));
     if (++sending->sent % REPORT_EVENTS == 0) report(sending);
     return ACCRETE_OK;
 }
@@ -80,7 +82,8 @@ static enum accrete_status run(struct sending *sending, struct accrete_error *er
 {
     const struct options *options = sending->options;
     /* First, so that a wrong path leaves no topic behind. */
-    TRY(trace_open(options->operand, &options->input, options->sort, &sending->trace, error));
+    const struct input_options input = options_for_trace(options);
+    TRY(trace_open(options->operand, &input, options->sort, &sending->trace, error));
     TRY(kafka_setup(options, "the last events may not have reached the brokers", &sending->context, error));
     TRY(kafka_sender_open(&sending->context, &sending->sender, error));
     sending->progress = progress_start(NULL, false);

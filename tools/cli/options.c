@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "config_file.h"
 #include "option_table.h"
+#include "store/graphs.h"
 #include "support/error.h"
 
 #include <ctype.h>
@@ -63,6 +64,14 @@ void options_free(struct options *options)
 const char *options_trace_name(const struct options *options)
 {
     return strcmp(options->operand, "-") == 0 ? "stdin" : options->operand;
+}
+
+struct input_options options_for_trace(const struct options *options)
+{
+    struct input_options input = options->input;
+    input.graph = options->graph;
+    input.graph_per_key = options->kafka.graph_per_key;
+    return input;
 }
 
 static const struct option_row *row_named(const char *name)
@@ -309,6 +318,9 @@ static enum accrete_status gather_and_settle(struct gathering *gathering, const 
     if ((*command)->bit == COMMAND_REPLAY) TRY(choose_replay(gathering, command, error));
     TRY(choose_form(gathering->options->operand, command, error));
     TRY(settle_values(gathering, *command, error));
+    const char *graph = gathering->options->graph;
+    if (graph != NULL && graph_name_check("--graph", text_of(graph), error) != ACCRETE_OK)
+        return ACCRETE_BAD_SETTING;
     return settle_properties(gathering, error);
 }
 

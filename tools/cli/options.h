@@ -73,6 +73,9 @@ bool options_has(const struct options *options, const char *name);
 /* The trace as messages name it. */
 const char *options_trace_name(const struct options *options);
 
+/* The input options, with the graphs that are to be read from a trace. */
+struct input_options options_for_trace(const struct options *options);
+
 /* BAD_SETTING if more than one of a command's input paths, which may be NULL, is "-". */
 enum accrete_status options_check_stdin(const char *const *paths, size_t count, struct accrete_error *error);
 

@@ -57,7 +57,7 @@ enum accrete_status change_printer_print(void *context, const struct accrete_cha
 {
     struct change_printer *printer = context;
     if (!change_filter_passes(&printer->filter, change)) return ACCRETE_OK;
-    record_encode_change(printer->encoder, change, &printer->pending);
+    record_encode_graph_change(printer->encoder, printer->graph, change, &printer->pending);
     buffer_append(&printer->pending, "\n", 1);
     return output_flush_if_full(&printer->pending, error);
 }

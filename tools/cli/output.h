@@ -18,6 +18,7 @@ enum accrete_status output_flush_if_full(struct buffer *pending, struct accrete_
 struct change_printer {
     struct record_encoder *encoder;
     struct change_filter filter;
+    struct accrete_text graph; /* Unless empty, the field "graph" of the lines that follow. */
     struct buffer pending;
 };
 

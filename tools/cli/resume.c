@@ -111,7 +111,8 @@ enum accrete_status trace_position_read(const struct accrete_store *store, const
 enum accrete_status open_resumable(const struct options *options, struct trace **trace,
                                    struct accrete_error *error)
 {
-    TRY(trace_open(options->operand, &options->input, options->sort, trace, error));
+    const struct input_options input = options_for_trace(options);
+    TRY(trace_open(options->operand, &input, options->sort, trace, error));
     if (options->store != NULL) trace_spare_cut_line(*trace);
     return ACCRETE_OK;
 }
@@ -197,7 +198,7 @@ enum accrete_status resume_trace(struct trace **trace, struct trace_position *po
         return error_set(
             error, ACCRETE_FAILED,
             "%s does not start with the %" PRIu64 " records that the store %s has consumed. To "
-            "resume, give the same trace with the same --columns, --time-unit and --sort; if all "
+            "resume, give the same trace with the same --columns, --time-unit, --graph and --sort; if all "
             "of this trace is new, pass --append, which applies all of it. If a line has changed since, "
             "use another --store",
             options->operand, position->all.count, options->store);

@@ -12,6 +12,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--brokers", required=True)
     parser.add_argument("--input-topic", required=True)
+    parser.add_argument("--graph", help="the graph of these edges, for `accrete run --graph-per-key`")
     options = parser.parse_args()
 
     events = schemas.load("events")
@@ -38,8 +39,9 @@ def main() -> None:
         except ValueError:
             failures.append(f"line {number}: expected `src dst` or `src dst time`")
             break
-        # One key for both directions keeps all events of a pair in one partition, and so in order.
-        key = "|".join(sorted((src, dst)))
+        # With many graphs the key is the graph's name. With one, the same key for both directions keeps all
+        # events of a pair in one partition, and so in order.
+        key = options.graph or "|".join(sorted((src, dst)))
         while len(producer) >= 50000:
             producer.poll(0.01)
         producer.produce(options.input_topic, event.SerializeToString(), key, on_delivery=on_delivery)

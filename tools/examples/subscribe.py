@@ -13,6 +13,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--brokers", required=True)
     parser.add_argument("--output-topic", required=True)
+    parser.add_argument("--graph", help="the graph to print, for `accrete run --graph-per-key`")
     options = parser.parse_args()
 
     changes = schemas.load("changes")
@@ -25,21 +26,29 @@ def main() -> None:
             "isolation.level": "read_committed",  # Or a crash of the service could show a change twice.
         }
     )
-    problem = consumer.list_topics(options.output_topic, timeout=10).topics[options.output_topic].error
-    if problem is not None:
-        sys.exit(f"{options.output_topic}: {problem.str()}")
-    consumer.assign([TopicPartition(options.output_topic, 0, OFFSET_BEGINNING)])
+    topic = consumer.list_topics(options.output_topic, timeout=10).topics[options.output_topic]
+    if topic.error is not None:
+        sys.exit(f"{options.output_topic}: {topic.error.str()}")
+    unfinished = set(topic.partitions)
+    consumer.assign([TopicPartition(options.output_topic, each, OFFSET_BEGINNING) for each in unfinished])
+    key = options.graph.encode() if options.graph else None
 
     members: dict[str, int] = {}
-    while True:
+    while unfinished:
         record = consumer.poll(1)
         if record is None:
             continue
         error = record.error()
         if error is not None:
-            if error.code() == KafkaError._PARTITION_EOF:
-                break
-            sys.exit(error.str())
+            if error.code() != KafkaError._PARTITION_EOF:
+                sys.exit(error.str())
+            unfinished.discard(record.partition())
+            continue
+        # A change's key is the name of its graph. A single graph has none.
+        if record.key() != key:
+            if key is None:
+                sys.exit(f"{options.output_topic} holds many graphs; choose one with --graph")
+            continue
         change = changes.Change.FromString(record.value())
         # Only `moved` changes membership. The other types tell the story of the communities.
         if change.type == changes.Change.MOVED:
