@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-/* So that it begins unlike the position of any source. */
+/* So that it begins unlike the position of any source, to a reader that has chosen the graph. */
 enum { POSITION_GRAPH = 'G' };
 
 struct key catalog_key(struct accrete_text name, uint32_t graph)

@@ -116,11 +116,13 @@ static enum accrete_status give_entry(void *context, struct accrete_error *error
 enum accrete_status replica_entry(struct accrete_store *store, struct buffer *out, struct buffer *before,
                                   struct accrete_error *error)
 {
+    const size_t start = frame_begin(out);
     const enum accrete_status status =
         disk_read(&store->disk, give_entry, &(struct giving){store, out, before}, error);
     store->disk.graph = 0;
     TRY(store_explain(store->directory, status, error));
-    return before->failed ? error_no_memory(error) : ACCRETE_OK;
+    frame_end(out, start);
+    return out->failed || before->failed ? error_no_memory(error) : ACCRETE_OK;
 }
 
 /* ---- Snapshots ---- */
@@ -154,7 +156,7 @@ static enum accrete_status enter(struct replica_snapshot *snapshot, uint32_t gra
     snapshot->disk.graph = graph;
     TRY(store_read_state(&snapshot->disk, ledger, &snapshot->last, error));
     ledger->released = ledger->commit;
-    const bool dropped = graph_position_of(&snapshot->last).dropped;
+    const bool dropped = graph != 0 && graph_position_of(&snapshot->last).dropped;
     const uint64_t history = ledger->history_bytes + bytes_in(ledger, INDEX_NODE_MOVES, STACK_COUNT);
     if (dropped || (history > snapshot->history_bytes && history > bytes_in(ledger, 0, INDEX_NODE_MOVES)))
         ledger_forget(ledger, &snapshot->last.head, dropped);
@@ -215,7 +217,7 @@ static enum accrete_status give_slice(struct replica_snapshot *snapshot, size_t 
     put_turn(out, snapshot->disk.graph);
     while (out->length < limit) {
         const uint32_t graph = snapshot->disk.graph;
-        if (snapshot->ranges.failed) return error_no_memory(error);
+        if (snapshot->ranges.failed || out->failed) return error_no_memory(error);
         if (snapshot->ranges_done < snapshot->ranges.length / sizeof(struct range)) {
             struct range *range = (struct range *)(void *)snapshot->ranges.bytes + snapshot->ranges_done;
             TRY(copy_some(&snapshot->disk, range, out, limit, error));
@@ -235,8 +237,11 @@ enum accrete_status replica_snapshot_next(struct replica_snapshot *snapshot, siz
                                           bool *last, struct accrete_error *error)
 {
     *last = false;
+    const size_t start = frame_begin(out);
     const size_t limit = out->length + (size_t)2 * VARINT_MAX + bytes;
-    return store_explain(snapshot->directory, give_slice(snapshot, limit, out, last, error), error);
+    TRY(store_explain(snapshot->directory, give_slice(snapshot, limit, out, last, error), error));
+    frame_end(out, start);
+    return out->failed ? error_no_memory(error) : ACCRETE_OK;
 }
 
 void replica_snapshot_close(struct replica_snapshot *snapshot)

@@ -14,4 +14,12 @@ enum {
     STEP_COMMIT,
 };
 
+/* Each entry and slice lies in a frame. Its values get new checksums in the store that takes them, so damage
+ * on the way must be found before that. frame_begin returns what frame_end needs. */
+enum { FRAME_HEAD_BYTES = 16 };
+size_t frame_begin(struct buffer *out);
+void frame_end(struct buffer *out, size_t start);
+/* The steps of the next frame. The cursor fails unless that is whole and sound. */
+struct accrete_text frame_open(struct cursor *in);
+
 #endif

@@ -6,7 +6,7 @@ enum { SNAPSHOT_ROOM = 4 };
 
 struct taking {
     struct accrete_store *store;
-    struct accrete_text steps;
+    struct accrete_text frames;
     bool first, last; /* Of a snapshot. */
 };
 
@@ -43,20 +43,23 @@ static enum accrete_status take_value(struct disk *disk, enum shelf shelf, struc
     struct key key = {.number = cursor_number(in)};
     key.part = cursor_number(in);
     const struct accrete_text value = cursor_text(in);
-    if (in->failed || value.length > STORED_BYTES_MAX - CHECKSUM_BYTES) return misfit(error);
+    /* Only a shard has other graphs than 0, and there that one has no rows. */
+    const bool belongs = disk->graph != 0 ? disk->is_shard : !disk->is_shard || shelf != SHELF_RUNS;
+    if (in->failed || !belongs || value.length > STORED_BYTES_MAX - CHECKSUM_BYTES) return misfit(error);
     return disk_put(disk, shelf, key, value, error);
 }
 
-static enum accrete_status take_steps(const struct taking *taking, struct accrete_error *error)
+static enum accrete_status take_steps(struct accrete_store *store, struct accrete_text steps,
+                                      struct accrete_error *error)
 {
-    struct disk *disk = &taking->store->disk;
-    struct cursor in = cursor_over(taking->steps);
+    struct disk *disk = &store->disk;
+    struct cursor in = cursor_over(steps);
     while (cursor_has_more(&in)) {
         const uint64_t step = cursor_number(&in);
         if (step == STEP_GRAPH)
             disk->graph = (uint32_t)cursor_number(&in);
         else if (step == STEP_COMMIT)
-            TRY(take_commit(taking->store, &in, error));
+            TRY(take_commit(store, &in, error));
         else
             TRY(step < SHELF_COUNT ? take_value(disk, (enum shelf)step, &in, error) : misfit(error));
     }
@@ -64,10 +67,17 @@ static enum accrete_status take_steps(const struct taking *taking, struct accret
     return in.failed ? misfit(error) : ACCRETE_OK;
 }
 
+static enum accrete_status take_frames(const struct taking *taking, struct accrete_error *error)
+{
+    struct cursor in = cursor_over(taking->frames);
+    while (cursor_has_more(&in)) TRY(take_steps(taking->store, frame_open(&in), error));
+    return in.failed ? error_set(error, ACCRETE_FAILED, "the changelog holds a damaged record") : ACCRETE_OK;
+}
+
 static enum accrete_status take_entries(void *context, struct accrete_error *error)
 {
     const struct taking *taking = context;
-    TRY(take_steps(taking, error));
+    TRY(take_frames(taking, error));
     TRY(roster_release(taking->store, NO_KEY, error));
     TRY(store_enter(taking->store, 0, error));
     return store_write_draft(taking->store, error);
@@ -77,19 +87,19 @@ enum accrete_status replica_apply(struct accrete_store *store, struct accrete_te
                                   struct accrete_error *error)
 {
     return store_rework(store, addition_room(entries.length), take_entries,
-                        &(struct taking){.store = store, .steps = entries}, error);
+                        &(struct taking){.store = store, .frames = entries}, error);
 }
 
 static enum accrete_status take_slices(void *context, struct accrete_error *error)
 {
     const struct taking *taking = context;
     struct disk *disk = &taking->store->disk;
-    disk->graph = 0;
+    if (!taking->first && !taking->store->half_restored) return misfit(error);
     if (taking->first) {
         TRY(disk_clear(disk, error));
         TRY(disk_put(disk, SHELF_LEDGER, LEDGER_ABSENT, text_of("restoring"), error));
     }
-    TRY(take_steps(taking, error));
+    TRY(take_frames(taking, error));
     return taking->last ? disk_delete(disk, SHELF_LEDGER, LEDGER_ABSENT, (struct key){NO_KEY, 0}, error)
                         : ACCRETE_OK;
 }
@@ -127,7 +137,8 @@ static enum accrete_status undo(struct accrete_store *store, uint32_t graph, str
     for (size_t at = 0; at < STACK_COUNT; at++) ledger->stacks[at].count -= addition.runs[at].entries > 0;
     ledger->pages = after;
     ledger->history_bytes -= addition.history.bytes;
-    ledger->released = --ledger->commit;
+    ledger->commit--;
+    ledger->released = graph == 0 ? store->released : ledger->commit;
     TRY(addition_sweep(disk, ledger, error));
     return ledger->commit > 0 ? store_write_draft(store, error) : delete_number(disk, SHELF_LEDGER, 0, error);
 }

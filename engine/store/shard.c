@@ -56,6 +56,8 @@ static enum accrete_status write_graph(struct writing *writing, const struct gra
     roster_add(&writing->roster, line);
 
     TRY(store_enter(store, line.graph, error));
+    if (graph_position_of(&store->entered).shard_commit > store->ledger.commit)
+        return error_set(error, ACCRETE_FAILED, "graph %s comes twice in one commit", quote(line.name).text);
     const struct head *before = &store->entered.head;
     writing->root.totals[TOTAL_EVENTS] +=
         graph->commit->head.totals[TOTAL_EVENTS] - before->totals[TOTAL_EVENTS];

@@ -67,12 +67,11 @@ enum accrete_status store_read_draft(struct accrete_store *store, struct accrete
     return error_set(error, ACCRETE_FAILED, "it was written to after its changes were read; open it again");
 }
 
-static enum accrete_status read_state(void *context, struct accrete_error *error)
+void store_adopt_draft(struct accrete_store *store)
 {
-    struct accrete_store *store = context;
-    TRY(store_read_state(&store->disk, &store->ledger, &store->last, error));
-    store->released = store->ledger.released;
-    return ACCRETE_OK;
+    const struct ledger spare = store->ledger;
+    store->ledger = store->draft;
+    store->draft = spare;
 }
 
 enum accrete_status store_write_draft(struct accrete_store *store, struct accrete_error *error)
@@ -94,34 +93,69 @@ enum accrete_status store_enter(struct accrete_store *store, uint32_t graph, str
 
 static enum accrete_status is_half_restored(struct disk *disk, bool *half, struct accrete_error *error)
 {
-    struct found first;
-    TRY(disk_seek(disk, SHELF_LEDGER, (struct key){0, 0}, &first, error));
-    *half = first.exists && first.key.number == LEDGER_ABSENT.number;
+    struct found mark;
+    TRY(disk_seek(disk, SHELF_LEDGER, LEDGER_ABSENT, &mark, error));
+    *half = mark.exists;
     return ACCRETE_OK;
 }
 
 /* To its writer, a store with half a snapshot is empty. */
-static enum accrete_status read_own_state(void *context, struct accrete_error *error)
+static enum accrete_status read_own_state(struct disk *disk, struct ledger *ledger, struct heading *last,
+                                          bool *half_restored, struct accrete_error *error)
+{
+    disk->graph = 0;
+    TRY(is_half_restored(disk, half_restored, error));
+    if (!*half_restored) return store_read_state(disk, ledger, last, error);
+    ledger_free(ledger);
+    *ledger = (struct ledger){0};
+    *last = (struct heading){.bytes = last->bytes};
+    return ACCRETE_OK;
+}
+
+static enum accrete_status read_state(void *context, struct accrete_error *error)
 {
     struct accrete_store *store = context;
-    TRY(is_half_restored(&store->disk, &store->half_restored, error));
-    if (!store->half_restored) return read_state(store, error);
-    ledger_free(&store->ledger);
-    store->ledger = (struct ledger){0};
-    store->last = (struct heading){.bytes = store->last.bytes};
-    store->released = 0;
+    struct disk *disk = &store->disk;
+    TRY(disk->writable ? read_own_state(disk, &store->ledger, &store->last, &store->half_restored, error)
+                       : store_read_state(disk, &store->ledger, &store->last, error));
+    store->released = store->ledger.released;
     return ACCRETE_OK;
+}
+
+struct reworking {
+    struct accrete_store *store;
+    disk_work *work;
+    void *context;
+    bool half_restored;
+};
+
+/* The new state is read before the commit, so that nothing can fail once the write is durable. */
+static enum accrete_status rework(void *context, struct accrete_error *error)
+{
+    struct reworking *reworking = context;
+    struct accrete_store *store = reworking->store;
+    store->disk.graph = 0;
+    if (!store->half_restored) TRY(store_read_draft(store, error));
+    TRY(reworking->work(reworking->context, error));
+    return read_own_state(&store->disk, &store->draft, &store->entered, &reworking->half_restored, error);
 }
 
 enum accrete_status store_rework(struct accrete_store *store, size_t bytes, disk_work *work, void *context,
                                  struct accrete_error *error)
 {
+    struct reworking reworking = {.store = store, .work = work, .context = context};
     store->disk.whole = true;
-    enum accrete_status status = disk_write(&store->disk, bytes, work, context, error);
+    const enum accrete_status status = disk_write(&store->disk, bytes, rework, &reworking, error);
     store->disk.whole = false;
     store->disk.graph = 0;
-    if (status == ACCRETE_OK) status = disk_read(&store->disk, read_own_state, store, error);
-    return store_explain(store->directory, status, error);
+    TRY(store_explain(store->directory, status, error));
+    store_adopt_draft(store);
+    const struct heading spare = store->last;
+    store->last = store->entered;
+    store->entered = spare;
+    store->released = store->ledger.released;
+    store->half_restored = reworking.half_restored;
+    return ACCRETE_OK;
 }
 
 enum accrete_status store_open(const char *directory, enum disk_use use, struct accrete_store **store,
@@ -137,8 +171,7 @@ enum accrete_status store_open(const char *directory, enum disk_use use, struct 
     for (size_t i = 0; i < HISTORY_INDEXES; i++) opened->sorters[i].pool = &opened->pool;
     opened->history_bytes_max = ACCRETE_HISTORY_DEFAULT;
     enum accrete_status status = disk_open(&opened->disk, directory, use, error);
-    if (status == ACCRETE_OK)
-        status = disk_read(&opened->disk, use == DISK_READ ? read_state : read_own_state, opened, error);
+    if (status == ACCRETE_OK) status = disk_read(&opened->disk, read_state, opened, error);
     if (store_explain(opened->directory, status, error) == ACCRETE_OK)
         *store = opened;
     else

@@ -55,7 +55,10 @@ enum accrete_status store_read_draft(struct accrete_store *store, struct accrete
 /* Inside a transaction: write `draft`, and delete what was kept only until its commits were released. */
 enum accrete_status store_write_draft(struct accrete_store *store, struct accrete_error *error);
 
-/* Run `work`, which may turn to any graph, as one transaction, and then read the store's state anew. */
+/* Once that transaction is committed: make `draft` the ledger. */
+void store_adopt_draft(struct accrete_store *store);
+
+/* Run `work`, which may turn to any graph, as one transaction. A failure changes nothing. */
 enum accrete_status store_rework(struct accrete_store *store, size_t bytes, disk_work *work, void *context,
                                  struct accrete_error *error);
 /* Inside such work: turn to a graph, and read `draft` and `entered`, with all its commits released. */

@@ -71,9 +71,7 @@ static enum accrete_status write_durably(struct writing *writing, size_t bytes, 
 {
     struct accrete_store *store = writing->store;
     TRY(store_explain(store->directory, disk_write(&store->disk, bytes, transact, writing, error), error));
-    const struct ledger spare = store->ledger;
-    store->ledger = store->draft;
-    store->draft = spare;
+    store_adopt_draft(store);
     return ACCRETE_OK;
 }
 

@@ -44,6 +44,7 @@ enum accrete_status viewer_load_graph(struct accrete_viewer *viewer, struct accr
                                       const struct accrete_settings *settings, struct accrete **engine,
                                       bool *known, struct accrete_error *error)
 {
+    *engine = NULL;
     struct disk disk = disk_share(&viewer->disk);
     struct errand errand = {.disk = &disk, .name = name, .settings = settings, .engine = engine};
     const enum accrete_status status = run(&errand, viewer->directory, load, error);
