@@ -77,7 +77,7 @@ static enum accrete_status end_all(struct accrete *engine, void *context, struct
 {
     (void)context;
     (void)error;
-    story_end_all(&engine->story, ++engine->events, &engine->scratch, &engine->spare);
+    story_end_all(&engine->story, ++engine->events);
     return ACCRETE_OK;
 }
 

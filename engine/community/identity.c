@@ -216,3 +216,23 @@ void identity_settle(struct story *story)
     list_ends(story);
     translate_journeys(story);
 }
+
+/* Sorted as in any event, because the slots of groups can depend on where restarts fell. */
+void identity_end_all(struct story *story)
+{
+    const struct partition *partition = story->partition;
+    story->journeys.count = story->ends.count = 0;
+    for (uint32_t slot = 1; slot < partition->groups.count; slot++) {
+        const struct group *group = &partition->groups.items[slot];
+        if (group->id == 0) continue;
+        list_push(partition->memory, story->ends, (struct lineage){.old_id = group->id});
+        for (size_t i = 0; i < group->members.count; i++) {
+            const uint32_t node = group->members.items[i];
+            const uint64_t arrival = partition->graph->nodes.items[node].arrival;
+            list_push(partition->memory, story->journeys,
+                      (struct journey){.from = group->id, .arrival = arrival, .node = node});
+        }
+    }
+    sort_journeys(story);
+    sort_lineages(&story->ends);
+}

@@ -123,21 +123,10 @@ void story_end_event(struct story *story, uint64_t event)
     clear_event(story);
 }
 
-void story_end_all(struct story *story, uint64_t event, index_list *members, index_list *spare)
+void story_end_all(struct story *story, uint64_t event)
 {
-    const struct partition *partition = story->partition;
-    story->ends.count = 0;
-    for (uint32_t group = 1; group < partition->groups.count; group++) {
-        const uint64_t id = partition->groups.items[group].id;
-        if (id == 0) continue;
-        members->count = 0;
-        partition_list_members(partition, group, members, spare);
-        list_resize(partition->memory, story->journeys, members->count);
-        for (size_t i = 0; i < members->count; i++)
-            story->journeys.items[i] = (struct journey){.from = id, .node = members->items[i]};
-        tell_moves(story, event);
-        list_push(partition->memory, story->ends, (struct lineage){.old_id = id});
-    }
+    identity_end_all(story);
+    tell_moves(story, event);
     tell_ends(story, event);
     if (story->ends.count > 0) change_log_end_event(&story->log);
 }

@@ -62,11 +62,12 @@ struct story {
 
 void story_free(struct story *story);
 void story_end_event(struct story *story, uint64_t event);
-/* Tell of every node leaving and every community dying, and change nothing else. The lists are working space.
- */
-void story_end_all(struct story *story, uint64_t event, index_list *members, index_list *spare);
+/* Tell of every node leaving and every community dying, and change nothing else. */
+void story_end_all(struct story *story, uint64_t event);
 
 /* For story.c: settle the ids, and fill `actors`, `births`, `ends` and, between ids, `journeys`. */
 void identity_settle(struct story *story);
+/* For story.c: fill `ends` with every community, and `journeys` with every member leaving. */
+void identity_end_all(struct story *story);
 
 #endif

@@ -51,10 +51,8 @@ void stack_remove(struct stack *stack, size_t at, size_t count)
 void ledger_forget(struct ledger *ledger, const struct head *head, bool rows)
 {
     for (size_t i = rows ? 0 : INDEX_NODE_MOVES; i < STACK_COUNT; i++) ledger->stacks[i].count = 0;
-    const uint64_t clock_us = head->totals[TOTAL_CLOCK];
     ledger->pages_dropped = ledger->pages;
     ledger->dropped = head->totals[TOTAL_SEQ];
-    ledger->dropped_us = (int64_t)clock_us != ACCRETE_NO_TIME ? clock_us : 0;
     ledger->history_bytes = 0;
 }
 

@@ -42,7 +42,8 @@ void ledger_free(struct ledger *ledger);
 /* While a snapshot is being put into a store, a value under this key stands in place of the ledger. */
 static const struct key LEDGER_ABSENT = {1, 0};
 
-/* Make it that of a graph with no history, or with no rows either. `head` is that of its last commit. */
+/* Make it that of a graph with no history, or with no rows either. `head` is that of its last commit.
+ * `dropped_us` is left to the caller; after a drop it means nothing, as the clock begins anew. */
 void ledger_forget(struct ledger *ledger, const struct head *head, bool rows);
 
 void ledger_encode(const struct ledger *ledger, struct buffer *blob);

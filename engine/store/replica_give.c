@@ -158,8 +158,14 @@ static enum accrete_status enter(struct replica_snapshot *snapshot, uint32_t gra
     ledger->released = ledger->commit;
     const bool dropped = graph != 0 && graph_position_of(&snapshot->last).dropped;
     const uint64_t history = ledger->history_bytes + bytes_in(ledger, INDEX_NODE_MOVES, STACK_COUNT);
-    if (dropped || (history > snapshot->history_bytes && history > bytes_in(ledger, 0, INDEX_NODE_MOVES)))
-        ledger_forget(ledger, &snapshot->last.head, dropped);
+    if (!dropped && (history <= snapshot->history_bytes || history <= bytes_in(ledger, 0, INDEX_NODE_MOVES)))
+        return ACCRETE_OK;
+    if (ledger->pages > ledger->pages_dropped) {
+        struct page_of_changes page;
+        TRY(pages_read(&snapshot->disk, ledger->pages, &snapshot->blob, &page, error));
+        ledger->dropped_us = (uint64_t)page.last_us;
+    }
+    ledger_forget(ledger, &snapshot->last.head, dropped);
     return ACCRETE_OK;
 }
 

@@ -15,6 +15,7 @@ struct chronicle {
     int node_limit;
     struct told *told;
     size_t count;
+    size_t ended; /* The changes up to the graph's last drop, after which its clock began anew. */
     /* What the checks have met, so that a test can see that they were not idle. */
     uint64_t causes[ACCRETE_CAUSE_REGROUPED + 1], refusals;
 };

@@ -181,7 +181,7 @@ static void assert_members_at(struct accrete_view *view, const struct chronicle 
 /* The changes from before the first time say 0, and belong before every time. */
 static size_t count_changes_by(const struct chronicle *chronicle, int64_t time_us)
 {
-    size_t count = 0;
+    size_t count = chronicle->ended;
     while (count < chronicle->count && chronicle->told[count].change.time_us == 0) count++;
     while (count < chronicle->count && chronicle->told[count].change.time_us <= time_us) count++;
     return count;

@@ -28,7 +28,7 @@ struct plan plan_for(int nodes)
 }
 
 /* In memory unless TMPDIR says otherwise, because some tests sync thousands of commits. */
-static char *make_directory(void)
+char *directory_make(void)
 {
     const char *parent = getenv("TMPDIR");
     if (parent == NULL) parent = access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp";
@@ -44,6 +44,12 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+void directory_remove(char *directory)
+{
+    if (directory) assert_int_equal(nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
+    free(directory);
+}
+
 struct rig *rig_create(struct plan plan)
 {
     struct rig *rig = allocate(1, sizeof *rig);
@@ -53,7 +59,7 @@ struct rig *rig_create(struct plan plan)
     rig->subscriber = subscriber_create(plan.nodes);
     if (!plan.no_model) rig->model = model_create(&plan.settings, plan.nodes);
     if (plan.stored) {
-        rig->directory = make_directory();
+        rig->directory = directory_make();
         rig_reopen(rig);
     } else {
         assert_ok(accrete_create(&plan.settings, &rig->engine, &rig->error), &rig->error);
@@ -68,8 +74,7 @@ void rig_destroy(struct rig *rig)
     accrete_commit_destroy(rig->commit);
     subscriber_destroy(rig->subscriber);
     model_destroy(rig->model);
-    if (rig->directory) assert_int_equal(nftw(rig->directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
-    free(rig->directory);
+    directory_remove(rig->directory);
     free(rig);
 }
 

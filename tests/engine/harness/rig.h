@@ -36,6 +36,10 @@ void assert_ok_at(enum accrete_status status, const struct accrete_error *error,
 
 void assert_mentions(const struct accrete_error *error, const char *words);
 
+/* A new folder for a store. Removing it also frees the name. */
+char *directory_make(void);
+void directory_remove(char *directory);
+
 /* With the default settings. */
 struct plan plan_for(int nodes);
 
