@@ -39,8 +39,9 @@ void kafka_log(const struct kafka_context *context, const char *format, ...)
 {
     char line[1280];
     va_list arguments;
+    const int prefix = context->names_shard ? snprintf(line, sizeof line, "shard %d: ", context->shard) : 0;
     va_start(arguments, format);
-    (void)vsnprintf(line, sizeof line, format, arguments);
+    (void)vsnprintf(line + prefix, sizeof line - (size_t)prefix, format, arguments);
     va_end(arguments);
     context->log(line);
 }

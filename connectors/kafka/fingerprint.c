@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-enum { IDLE_MS = 50 };
-
 uint32_t kafka_fingerprint(const rd_kafka_message_t *record)
 {
     const uint64_t stamp_ms = (uint64_t)rd_kafka_message_timestamp(record, NULL);
@@ -17,23 +15,10 @@ uint32_t kafka_fingerprint(const rd_kafka_message_t *record)
     return fingerprint != 0 ? fingerprint : 1;
 }
 
-static enum accrete_status await_record(struct kafka_lane *lane, struct accrete_error *error)
-{
-    struct kafka_client *client = lane->topic->client;
-    const int64_t deadline_ms = kafka_now_ms() + kafka_timeout_ms(client->context);
-    for (;;) {
-        TRY(kafka_lane_advance(lane, error));
-        if (lane->record || lane->at_end) return ACCRETE_OK;
-        if (atomic_load(client->context->stop) || kafka_now_ms() >= deadline_ms)
-            return kafka_topic_error(lane->topic, "read", "the brokers did not answer", error);
-        kafka_consumer_wait(client, IDLE_MS);
-    }
-}
-
 static enum accrete_status compare(struct kafka_lane *lane, struct kafka_place place,
                                    struct accrete_error *error)
 {
-    TRY(await_record(lane, error));
+    TRY(kafka_lane_await(lane, error));
     const bool present = lane->record && lane->record->offset == place.last_offset;
     if (present ? kafka_fingerprint(lane->record) == place.fingerprint
                 : kafka_topic_policy(lane->topic).may_compact)

@@ -38,6 +38,11 @@ enum accrete_status kafka_consumer_open(struct kafka_client *client, const struc
 void kafka_consumer_wait(struct kafka_client *client, int timeout_ms)
 {
     rd_kafka_poll(client->handle, 0);
+    kafka_consumer_nap(client, timeout_ms);
+}
+
+void kafka_consumer_nap(struct kafka_client *client, int timeout_ms)
+{
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     const int64_t nanoseconds = deadline.tv_nsec + (int64_t)timeout_ms * 1000000;
@@ -142,6 +147,19 @@ enum accrete_status kafka_lane_advance(struct kafka_lane *lane, struct accrete_e
         TRY(status);
     }
     return ACCRETE_OK;
+}
+
+enum accrete_status kafka_lane_await(struct kafka_lane *lane, struct accrete_error *error)
+{
+    struct kafka_client *client = lane->topic->client;
+    const int64_t deadline_ms = kafka_now_ms() + kafka_timeout_ms(client->context);
+    for (;;) {
+        TRY(kafka_lane_advance(lane, error));
+        if (lane->record || lane->at_end) return ACCRETE_OK;
+        if (atomic_load(client->context->stop) || kafka_now_ms() >= deadline_ms)
+            return kafka_topic_error(lane->topic, "read", "the brokers did not answer", error);
+        kafka_consumer_wait(client, SCAN_POLL_MS);
+    }
 }
 
 static enum accrete_status scan(struct kafka_lane *lane, int64_t end, kafka_record_visitor *visit,

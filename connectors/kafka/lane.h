@@ -24,12 +24,18 @@ enum accrete_status kafka_consumer_open(struct kafka_client *client, const struc
 /* Sleep until something reaches one of the client's lanes, or at most `timeout_ms`. */
 void kafka_consumer_wait(struct kafka_client *client, int timeout_ms);
 
+/* The same without serving the client's callbacks, so that several threads may. */
+void kafka_consumer_nap(struct kafka_client *client, int timeout_ms);
+
 enum accrete_status kafka_lane_open(struct kafka_lane *lane, const struct kafka_topic *topic,
                                     int32_t partition, int64_t offset, struct accrete_error *error);
 void kafka_lane_close(struct kafka_lane *lane);
 
 /* Drop the current record, and take the next if one is at hand. */
 enum accrete_status kafka_lane_advance(struct kafka_lane *lane, struct accrete_error *error);
+
+/* The same, but wait until there is one, or the partition is read to its end. */
+enum accrete_status kafka_lane_await(struct kafka_lane *lane, struct accrete_error *error);
 
 /* Visit the committed records in a span of offsets, waiting for any transaction that is open within it. */
 typedef enum accrete_status kafka_record_visitor(void *context, const struct kafka_lane *lane,

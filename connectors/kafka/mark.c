@@ -19,10 +19,15 @@ enum {
     GLANCE_MS = 300,
 };
 
+uint64_t kafka_digest(struct accrete_text position)
+{
+    return XXH3_64bits(position.bytes, position.length);
+}
+
 struct kafka_mark kafka_mark_of(uint64_t identity, uint64_t term, uint64_t commit, uint64_t seq,
                                 struct accrete_text position)
 {
-    return (struct kafka_mark){identity, commit, seq, XXH3_64bits(position.bytes, position.length), term};
+    return (struct kafka_mark){identity, commit, seq, kafka_digest(position), term};
 }
 
 struct kafka_mark_text kafka_mark_format(struct kafka_mark mark)
@@ -108,7 +113,8 @@ static enum accrete_status read_tail(struct kafka_client *consumer, const char *
 static rd_kafka_resp_err_t fetch_group(struct kafka_client *consumer, int timeout_ms, struct kafka_mark *mark)
 {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(list, consumer->context->options->input_topic, 0);
+    rd_kafka_topic_partition_list_add(list, consumer->context->options->input_topic,
+                                      consumer->context->shard);
     rd_kafka_resp_err_t code = rd_kafka_committed(consumer->handle, list, timeout_ms);
     if (!code) code = list->elems[0].err;
     if (!code) parse(list->elems[0].metadata, list->elems[0].metadata_size, mark);
@@ -116,8 +122,8 @@ static rd_kafka_resp_err_t fetch_group(struct kafka_client *consumer, int timeou
     return code;
 }
 
-static enum accrete_status read_group(struct kafka_client *consumer, struct kafka_mark *mark,
-                                      struct accrete_error *error)
+enum accrete_status kafka_mark_of_group(struct kafka_client *consumer, struct kafka_mark *mark,
+                                        struct accrete_error *error)
 {
     const int timeout_ms = kafka_timeout_ms(consumer->context);
     const int64_t deadline_ms = kafka_now_ms() + timeout_ms;
@@ -142,19 +148,34 @@ enum accrete_status kafka_mark_peek(const struct kafka_context *context, struct 
     struct kafka_client consumer;
     *mark = (struct kafka_mark){0};
     enum accrete_status status = kafka_client_open(&consumer, context, RD_KAFKA_CONSUMER, settings, error);
-    if (status == ACCRETE_OK) status = read_group(&consumer, mark, error);
+    if (status == ACCRETE_OK) status = kafka_mark_of_group(&consumer, mark, error);
     kafka_client_close(&consumer);
     return status;
 }
 
-static enum accrete_status check(struct kafka_mark mark, struct kafka_mark stored, const char *topic,
-                                 struct accrete_error *error)
+enum accrete_status kafka_mark_refuse_other(const struct kafka_context *context, struct accrete_error *error)
 {
-    if (mark.identity != stored.identity)
-        return error_set(error, ACCRETE_BAD_INPUT,
-                         "output topic %s was written by another store. Run with that store, or give a new "
-                         "--output-topic",
-                         quote(text_of(topic)).text);
+    return error_set(error, ACCRETE_BAD_INPUT,
+                     "output topic %s was written by another store. Run with that store, or give a new "
+                     "--output-topic",
+                     quote(text_of(context->options->output_topic)).text);
+}
+
+enum accrete_status kafka_mark_refuse_parted(const struct kafka_context *context, struct accrete_error *error)
+{
+    return error_set(
+        error, ACCRETE_BAD_INPUT,
+        "the store has gone its own way since it published to output topic %s, and so has another "
+        "copy of it. Give an empty --store, which is restored from the changelog, or a new "
+        "--output-topic",
+        quote(text_of(context->options->output_topic)).text);
+}
+
+enum accrete_status kafka_mark_check(const struct kafka_context *context, struct kafka_mark mark,
+                                     struct kafka_mark stored, struct accrete_error *error)
+{
+    const char *topic = context->options->output_topic;
+    if (mark.identity != stored.identity) return kafka_mark_refuse_other(context, error);
     const bool parted =
         mark.commit == stored.commit && (mark.digest != stored.digest || mark.seq != stored.seq);
     if (mark.commit <= stored.commit && mark.seq <= stored.seq && !parted) return ACCRETE_OK;
@@ -167,11 +188,12 @@ static enum accrete_status check(struct kafka_mark mark, struct kafka_mark store
 
 /* The output topic has the last word on `seq`: if it was deleted and made again, it gets every change. */
 static enum accrete_status find_changes(const struct kafka_tail *output, struct kafka_mark group,
-                                        struct kafka_mark stored, const char *topic,
+                                        struct kafka_mark stored, const struct kafka_context *context,
                                         struct kafka_mark *published, struct accrete_error *error)
 {
+    const char *topic = context->options->output_topic;
     *published = output->mark;
-    if (output->mark.identity) return check(output->mark, stored, topic, error);
+    if (output->mark.identity) return kafka_mark_check(context, output->mark, stored, error);
     if (output->records > 0)
         return error_set(error, ACCRETE_BAD_INPUT,
                          "output topic %s holds records that `accrete run` did not write. Give a new "
@@ -179,7 +201,7 @@ static enum accrete_status find_changes(const struct kafka_tail *output, struct 
                          quote(text_of(topic)).text);
     if (!output->trimmed) return ACCRETE_OK;
     *published = group;
-    if (group.identity) return check(group, stored, topic, error);
+    if (group.identity) return kafka_mark_check(context, group, stored, error);
     return error_set(
         error, ACCRETE_BAD_INPUT,
         "cannot tell what was published to output topic %s: its records have been removed, and "
@@ -192,7 +214,7 @@ static enum accrete_status judge(struct kafka_client *consumer, const struct kaf
                                  struct kafka_mark *published, struct accrete_error *error)
 {
     const struct kafka_options *options = consumer->context->options;
-    TRY(find_changes(output, group, stored, options->output_topic, published, error));
+    TRY(find_changes(output, group, stored, consumer->context, published, error));
     if (stored.commit == 0) return ACCRETE_OK;
 
     /* Later commits may have had dead letters and no changes. */
@@ -201,7 +223,7 @@ static enum accrete_status judge(struct kafka_client *consumer, const struct kaf
         TRY(read_tail(consumer, options->dead_letter_topic, 0, &latest, error));
     if (latest.mark.identity != stored.identity) return ACCRETE_OK;
     /* An old copy of the store may go on in a fresh topic, whatever a newer one did elsewhere. */
-    if (published->identity) TRY(check(latest.mark, stored, options->output_topic, error));
+    if (published->identity) TRY(kafka_mark_check(consumer->context, latest.mark, stored, error));
     if (latest.mark.commit > published->commit) published->commit = latest.mark.commit;
     if (latest.mark.term > published->term) published->term = latest.mark.term;
     return ACCRETE_OK;
@@ -233,6 +255,6 @@ enum accrete_status kafka_mark_find(struct kafka_client *consumer, struct kafka_
     struct kafka_tail output;
     struct kafka_mark group = {0};
     TRY(read_tail(consumer, consumer->context->options->output_topic, output_end, &output, error));
-    if (needs_group(&output, stored)) TRY(read_group(consumer, &group, error));
+    if (needs_group(&output, stored)) TRY(kafka_mark_of_group(consumer, &group, error));
     return judge(consumer, &output, group, stored, published, error);
 }

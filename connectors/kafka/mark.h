@@ -32,6 +32,7 @@ struct kafka_tail {
     bool trimmed; /* Its oldest offsets have been deleted. */
 };
 
+uint64_t kafka_digest(struct accrete_text position);
 struct kafka_mark kafka_mark_of(uint64_t identity, uint64_t term, uint64_t commit, uint64_t seq,
                                 struct accrete_text position);
 struct kafka_mark_text kafka_mark_format(struct kafka_mark mark);
@@ -41,6 +42,19 @@ struct kafka_mark kafka_mark_in(const rd_kafka_message_t *record);
 /* `true_end`, if it is known, is the partition's end with open transactions included, and otherwise 0. */
 enum accrete_status kafka_mark_tail(const struct kafka_topic *topic, int32_t partition, int64_t true_end,
                                     struct kafka_tail *tail, struct accrete_error *error);
+
+/* Refuse a store that is not the one behind the output topic, or is a copy of it that has gone its own way.
+ */
+enum accrete_status kafka_mark_refuse_other(const struct kafka_context *context, struct accrete_error *error);
+enum accrete_status kafka_mark_refuse_parted(const struct kafka_context *context,
+                                             struct accrete_error *error);
+
+/* The mark in the offsets of the consumer's group, if there is one, once any open transaction has ended. */
+enum accrete_status kafka_mark_of_group(struct kafka_client *consumer, struct kafka_mark *mark,
+                                        struct accrete_error *error);
+/* Refuse a store, whose last commit is `stored`, that cannot continue from `mark`. */
+enum accrete_status kafka_mark_check(const struct kafka_context *context, struct kafka_mark mark,
+                                     struct kafka_mark stored, struct accrete_error *error);
 
 /* The group's mark, if it has one, without waiting for open transactions. It may be a moment out of date. */
 enum accrete_status kafka_mark_peek(const struct kafka_context *context, struct kafka_mark *mark,

@@ -3,6 +3,7 @@
 
 #include "kafka/fingerprint.h"
 #include "kafka/lane.h"
+#include "store/graphs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,6 +30,8 @@ struct head {
     int64_t rank_us;  /* The time by which `item` is merged. */
     int64_t stamp_us; /* The record's timestamp, or ACCRETE_NO_TIME. */
     uint32_t fingerprint;
+    bool is_named;      /* It belongs to a shard, so its records' keys must name graphs. */
+    bool has_name;      /* That of this record is known to. */
     bool faulted;       /* An earlier item of this record was a fault. */
     int64_t told;       /* The offset up to which entries have been yielded. */
     int64_t settled_ms; /* See SETTLE_MS; 0 once it has passed. */
@@ -40,7 +43,8 @@ struct kafka_merge {
     const struct input_options *input;
     struct head **heads;
     int32_t head_count;
-    bool clocked; /* Some event has had a time. */
+    bool is_shard; /* It reads one partition only. */
+    bool clocked;  /* Some event has had a time. */
     int wait_ms;
     int64_t survey_ms;
     int64_t answered_us; /* When the brokers last answered. */
@@ -49,17 +53,19 @@ struct kafka_merge {
 static enum accrete_status add_heads(struct kafka_merge *merge, const struct kafka_position *start,
                                      struct accrete_error *error)
 {
-    const int32_t partitions = merge->topic->partitions;
+    const int32_t partitions = merge->is_shard ? 1 : merge->topic->partitions;
     if (partitions <= merge->head_count) return ACCRETE_OK;
     struct head **heads = (struct head **)realloc((void *)merge->heads, (size_t)partitions * sizeof(void *));
     if (!heads) return error_no_memory(error);
     merge->heads = heads;
-    for (int32_t partition = merge->head_count; partition < partitions; partition++) {
+    while (merge->head_count < partitions) {
+        const int32_t partition = start->first + merge->head_count;
         struct head *head = calloc(1, sizeof *head);
         if (!head) return error_no_memory(error);
         heads[merge->head_count++] = head;
         head->start = kafka_position_get(start, partition);
         head->told = head->start.offset;
+        head->is_named = merge->is_shard;
         TRY(record_decoder_create(merge->input, &head->decoder, error));
         TRY(kafka_lane_open(&head->lane, merge->topic, partition, head->start.offset, error));
     }
@@ -76,6 +82,7 @@ enum accrete_status kafka_merge_open(struct kafka_topic *topic, const struct inp
                                    .topic = topic,
                                    .options = topic->client->context->options,
                                    .input = input,
+                                   .is_shard = kafka_position_is_shard(start),
                                    .clocked = clocked,
                                    .survey_ms = kafka_now_ms() + SURVEY_INTERVAL_MS};
     return add_heads(*merge, start, error);
@@ -115,6 +122,15 @@ int64_t kafka_merge_answered_us(const struct kafka_merge *merge)
 static const char *find_fault(const struct kafka_options *options, struct head *head)
 {
     struct accrete_event *event = &head->item.event;
+    if (head->is_named && !head->has_name) {
+        const struct accrete_text key = {head->lane.record->key, head->lane.record->key_len};
+        head->has_name = graph_name_check("the record's key", key, &head->cause) == ACCRETE_OK;
+        if (!head->has_name) {
+            error_format(&head->cause, "%s, and under --graph-per-key it must name a graph",
+                         head->cause.message);
+            return head->cause.message;
+        }
+    }
     if (options->time_from == KAFKA_TIME_FROM_RECORD) event->time_us = head->stamp_us;
     if (accrete_event_check(event, &head->cause) != ACCRETE_OK) return head->cause.message;
     if (event->time_us == ACCRETE_NO_TIME || head->stamp_us == ACCRETE_NO_TIME) return NULL;
@@ -151,7 +167,7 @@ static enum accrete_status decode_record(const struct kafka_options *options, st
     head->stamp_us = stamped ? stamp_ms * 1000 : ACCRETE_NO_TIME;
     head->fingerprint = kafka_fingerprint(head->lane.record);
     head->index = 0;
-    head->faulted = false;
+    head->faulted = head->has_name = false;
     /* An earlier run may have stopped inside this record. */
     const size_t done = head->lane.record->offset == head->start.offset ? head->start.index : 0;
     while (head->index < done && head->index < head->count) {
@@ -272,8 +288,8 @@ struct kafka_progress kafka_merge_progress(const struct kafka_merge *merge)
     for (int32_t i = 0; i < merge->head_count; i++) {
         const struct head *head = merge->heads[i];
         struct kafka_span span = {0};
-        rd_kafka_get_watermark_offsets(merge->topic->client->handle, merge->topic->name, i, &span.first,
-                                       &span.end);
+        rd_kafka_get_watermark_offsets(merge->topic->client->handle, merge->topic->name, head->lane.partition,
+                                       &span.first, &span.end);
         read += (double)(head->told - head->start.offset);
         total += (double)((span.end > head->told ? span.end : head->told) - head->start.offset);
     }

@@ -1,4 +1,4 @@
-/* All partitions of a topic as one stream of events.
+/* All partitions of a topic, or the one of a shard, as one stream of events.
  *
  * Each partition keeps its own order. Of the events at their heads, the earliest goes first, and on a tie
  * the one in the lowest partition. Faults and events without a time count as earliest, and among themselves

@@ -13,6 +13,7 @@ struct kafka_options {
     const char *members_topic;
     const char *dead_letter_topic; /* Default: the output topic's name and ".dead-letters". */
     const char *changelog_topic;   /* Default: the output topic's name and ".changelog". */
+    const char *homes_topic;       /* Always the output topic's name and ".homes". */
     const char *group;             /* Default: "accrete." and the output topic's name. */
     const char *const *properties; /* Each is key=value, for librdkafka. */
     size_t property_count;

@@ -3,7 +3,8 @@
  *     'K'  version  identity  cluster  input topic  output topic  { offset  index  last offset  fingerprint
  * }...
  *
- * with numbers and texts as support/buffer.h writes them, and one group for each partition. */
+ * with numbers and texts as support/buffer.h writes them, and one group for each partition. A shard's has
+ * version 2, its partition and the output's count of partitions after the topics, and one group. */
 #ifndef ACCRETE_KAFKA_POSITION_H
 #define ACCRETE_KAFKA_POSITION_H
 
@@ -19,12 +20,20 @@ struct kafka_place {
 struct kafka_position {
     uint64_t identity; /* Drawn at random for a new store, and shown in all that it publishes. */
     struct accrete_text cluster, input_topic, output_topic; /* Borrowed. */
-    struct buffer places;                                   /* An array of kafka_place, by partition. */
+    int32_t first;                                          /* Partition: that of a shard, or 0. */
+    int32_t output_partitions; /* Those over which a shard spreads its graphs. 0 unless it is a shard's. */
+    struct buffer places;      /* An array of kafka_place, from partition `first` on. */
 };
 
+static inline bool kafka_position_is_shard(const struct kafka_position *position)
+{
+    return position->output_partitions > 0;
+}
+
+/* One past the last that it has a place for. */
 static inline int32_t kafka_position_partitions(const struct kafka_position *position)
 {
-    return (int32_t)(position->places.length / sizeof(struct kafka_place));
+    return position->first + (int32_t)(position->places.length / sizeof(struct kafka_place));
 }
 
 /* A partition that was never set is at its very start. */

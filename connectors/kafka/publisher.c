@@ -62,10 +62,10 @@ static enum accrete_status fail(struct kafka_publisher *publisher, rd_kafka_resp
     }
     /* The brokers also fence a producer whose transaction ran out of time. That one has no rival. */
     publisher->hopeless = !is_passing(code) && !is_overdue(publisher);
-    if (publisher->hopeless &&
-        (code == RD_KAFKA_RESP_ERR__FENCED || code == RD_KAFKA_RESP_ERR_PRODUCER_FENCED ||
-         code == RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH))
-        cause = KAFKA_FENCED;
+    publisher->fenced = publisher->hopeless &&
+                        (code == RD_KAFKA_RESP_ERR__FENCED || code == RD_KAFKA_RESP_ERR_PRODUCER_FENCED ||
+                         code == RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH);
+    if (publisher->fenced) cause = KAFKA_FENCED;
     return kafka_topic_error(&publisher->output, "publish to", cause, error);
 }
 
@@ -91,9 +91,16 @@ enum accrete_status kafka_publisher_open(struct kafka_publisher *publisher,
                                          const struct kafka_context *context, struct accrete_error *error)
 {
     const struct kafka_options *options = context->options;
-    /* The id follows the output topic, so that the topic has one writer wherever that runs. */
+    /* The id follows the output topic, and the shard, so that each has one writer wherever that runs. */
     char id[320];
-    (void)snprintf(id, sizeof id, "accrete.%s", options->output_topic);
+    if (options->graph_per_key)
+        (void)snprintf(id, sizeof id, "accrete.%s:%d", options->output_topic, context->shard);
+    else
+        (void)snprintf(id, sizeof id, "accrete.%s", options->output_topic);
+    /* One id for all shards would make them fence each other. */
+    if (options->graph_per_key && kafka_property(context, "transactional.id"))
+        return error_set(error, ACCRETE_BAD_SETTING,
+                         "-X transactional.id cannot be set with --graph-per-key");
     const struct kafka_setting settings[] = {
         {"transactional.id", id, false},
         {"transaction.timeout.ms", "30000", false},
@@ -107,7 +114,8 @@ enum accrete_status kafka_publisher_open(struct kafka_publisher *publisher,
     if (!publisher->encoder) return error_no_memory(error);
     struct kafka_client *client = &publisher->client;
     TRY(kafka_client_open(client, context, RD_KAFKA_PRODUCER, settings, error));
-    TRY(kafka_topic_ensure(&publisher->output, client, options->output_topic, 1, KAFKA_KEEP_ALL, error));
+    TRY(kafka_topic_ensure(&publisher->output, client, options->output_topic, context->shards, KAFKA_KEEP_ALL,
+                           error));
     TRY(kafka_topic_ensure(&publisher->dead_letters, client, options->dead_letter_topic, 1, KAFKA_KEEP_ALL,
                            error));
 
@@ -173,13 +181,38 @@ static void add_number(rd_kafka_headers_t *headers, const char *name, int64_t nu
     rd_kafka_header_add(headers, name, -1, digits, -1);
 }
 
+enum accrete_status kafka_publisher_add(struct kafka_publisher *publisher, const struct kafka_topic *topic,
+                                        int32_t partition, struct accrete_text key, struct accrete_text value,
+                                        struct accrete_error *error)
+{
+    return produce(publisher, topic, partition, key, value, NULL, error);
+}
+
+static enum accrete_status encode(struct kafka_publisher *publisher, const struct accrete_change *change,
+                                  struct accrete_error *error)
+{
+    publisher->encoded.length = 0;
+    record_encode_change(publisher->encoder, change, &publisher->encoded);
+    return publisher->encoded.failed ? error_no_memory(error) : ACCRETE_OK;
+}
+
+enum accrete_status kafka_publisher_add_graph_change(struct kafka_publisher *publisher,
+                                                     struct accrete_text graph, int32_t partitions,
+                                                     const struct accrete_change *change,
+                                                     struct accrete_error *error)
+{
+    TRY(encode(publisher, change, error));
+    struct kafka_topic spread = publisher->output;
+    spread.partitions = partitions;
+    return kafka_publisher_add(publisher, &spread, kafka_topic_partition(&spread, graph), graph,
+                               buffer_text(&publisher->encoded), error);
+}
+
 enum accrete_status kafka_publisher_add_change(struct kafka_publisher *publisher,
                                                const struct accrete_change *change,
                                                const struct kafka_mark *mark, struct accrete_error *error)
 {
-    publisher->encoded.length = 0;
-    record_encode_change(publisher->encoder, change, &publisher->encoded);
-    if (publisher->encoded.failed) return error_no_memory(error);
+    TRY(encode(publisher, change, error));
     return produce(publisher, &publisher->output, KAFKA_OUTPUT_PARTITION, no_key,
                    buffer_text(&publisher->encoded), mark ? marked_headers(*mark) : NULL, error);
 }
@@ -197,12 +230,13 @@ enum accrete_status kafka_publisher_add_rejects(struct kafka_publisher *publishe
                                                 struct accrete_text rejects, struct kafka_mark mark,
                                                 struct accrete_error *error)
 {
+    const struct kafka_options *options = publisher->client.context->options;
     for (struct cursor cursor = cursor_over(rejects); cursor_has_more(&cursor);) {
         struct kafka_reject reject = kafka_reject_read(&cursor);
+        const struct accrete_text key = options->graph_per_key ? cursor_text(&cursor) : no_key;
         if (cursor.failed) return error_set(error, ACCRETE_CORRUPT, "the store's dead letters are damaged");
         rd_kafka_headers_t *headers = marked_headers(mark);
-        rd_kafka_header_add(headers, "accrete.topic", -1, publisher->client.context->options->input_topic,
-                            -1);
+        rd_kafka_header_add(headers, "accrete.topic", -1, options->input_topic, -1);
         add_number(headers, "accrete.partition", reject.partition);
         add_number(headers, "accrete.offset", reject.offset);
         add_number(headers, "accrete.index", reject.index);
@@ -211,8 +245,8 @@ enum accrete_status kafka_publisher_add_rejects(struct kafka_publisher *publishe
             add_number(headers, "accrete.cut-from", (int64_t)reject.payload.length);
             reject.payload.length = DEAD_LETTER_BYTES;
         }
-        TRY(produce(publisher, &publisher->dead_letters, KAFKA_OUTPUT_PARTITION, no_key, reject.payload,
-                    headers, error));
+        TRY(produce(publisher, &publisher->dead_letters, KAFKA_OUTPUT_PARTITION,
+                    key.length > 0 ? key : no_key, reject.payload, headers, error));
     }
     return ACCRETE_OK;
 }
@@ -238,11 +272,11 @@ enum accrete_status kafka_publisher_add_offsets(struct kafka_publisher *publishe
     struct kafka_position read = {0};
     enum accrete_status status = kafka_position_read(&read, position, error);
     rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new(1);
-    for (int32_t partition = 0; partition < kafka_position_partitions(&read); partition++) {
+    for (int32_t partition = read.first; partition < kafka_position_partitions(&read); partition++) {
         rd_kafka_topic_partition_t *entry = rd_kafka_topic_partition_list_add(
             offsets, publisher->client.context->options->input_topic, partition);
         entry->offset = kafka_position_get(&read, partition).offset;
-        if (partition > 0) continue;
+        if (partition > read.first) continue;
         entry->metadata = strdup(kafka_mark_format(mark).text); /* The list frees it. */
         if (entry->metadata)
             entry->metadata_size = strlen(entry->metadata);

@@ -1,4 +1,5 @@
-/* Input that was turned away, as it waits in a commit's `rejects` to become a dead letter. */
+/* Input that was turned away, as it waits in a commit's `rejects` to become a dead letter. In a shard,
+ * each is followed by its record's key, as a text. */
 #ifndef ACCRETE_KAFKA_REJECT_H
 #define ACCRETE_KAFKA_REJECT_H
 

@@ -43,6 +43,7 @@ struct trial {
 
 struct kafka_source {
     const struct kafka_options *options;
+    bool is_shard;
 
     /* The reading thread's. */
     struct kafka_merge *merge;
@@ -82,6 +83,14 @@ static uint32_t fingerprint_of(struct batch_origin origin)
     return (uint32_t)(origin.detail >> ORIGIN_FINGERPRINT_SHIFT) & ((1U << KAFKA_FINGERPRINT_BITS) - 1);
 }
 
+/* A longer one is no name, and is kept only to be shown. */
+static struct accrete_text graph_of(const struct kafka_source *source)
+{
+    const struct accrete_text key = source->entry.key;
+    if (!source->is_shard) return (struct accrete_text){0};
+    return (struct accrete_text){key.bytes, key.length < ACCRETE_ID_MAX ? key.length : ACCRETE_ID_MAX};
+}
+
 static enum accrete_status hold(struct kafka_source *source, struct accrete_error *error)
 {
     struct trial *trial = &source->trial;
@@ -100,13 +109,16 @@ static enum accrete_status hold(struct kafka_source *source, struct accrete_erro
     buffer_put_number(&trial->held, origin.detail);
     buffer_put_text(&trial->held, (struct accrete_text){entry->item.fault, strlen(entry->item.fault) + 1});
     buffer_put_text(&trial->held, entry->payload);
+    buffer_put_text(&trial->held, graph_of(source));
     trial->releasing = trial->held.length >= TRIAL_BYTES;
     trial->release_ms = kafka_now_ms() + TRIAL_PATIENCE_MS;
     return trial->held.failed ? error_no_memory(error) : ACCRETE_OK;
 }
 
-static enum accrete_status release_one(struct trial *trial, struct batch *batch, struct accrete_error *error)
+static enum accrete_status release_one(struct kafka_source *source, struct batch *batch,
+                                       struct accrete_error *error)
 {
+    struct trial *trial = &source->trial;
     struct cursor cursor = cursor_over(buffer_text(&trial->held));
     cursor.next += trial->released;
     struct batch_origin origin;
@@ -114,6 +126,8 @@ static enum accrete_status release_one(struct trial *trial, struct batch *batch,
     origin.detail = cursor_number(&cursor);
     const struct input_item item = {.fault = cursor_text(&cursor).bytes};
     if (!batch_add(batch, &item, origin, cursor_text(&cursor))) return error_no_memory(error);
+    const struct accrete_text graph = cursor_text(&cursor);
+    if (source->is_shard && !batch_name_graph(batch, graph)) return error_no_memory(error);
     trial->released = (size_t)(cursor.next - trial->held.bytes);
     if (!cursor_has_more(&cursor)) {
         trial->held.length = trial->released = 0;
@@ -136,8 +150,9 @@ static enum accrete_status add_entry(struct kafka_source *source, struct batch *
         trial->releasing = source->entry_waits = trial->held.length > 0;
         if (source->entry_waits) return ACCRETE_OK;
     }
-    return batch_add(batch, &entry->item, origin_of(entry), entry->payload) ? ACCRETE_OK
-                                                                            : error_no_memory(error);
+    const bool added = batch_add(batch, &entry->item, origin_of(entry), entry->payload) &&
+                       (!source->is_shard || batch_name_graph(batch, graph_of(source)));
+    return added ? ACCRETE_OK : error_no_memory(error);
 }
 
 /* Add what is at hand. *idle is set if that did not fill the batch. */
@@ -147,7 +162,7 @@ static enum accrete_status add_available(struct kafka_source *source, struct bat
     *idle = false;
     while (!*idle && !batch_is_full(batch)) {
         if (source->trial.releasing) {
-            TRY(release_one(&source->trial, batch, error));
+            TRY(release_one(source, batch, error));
             continue;
         }
         if (!source->entry_waits) TRY(kafka_merge_next(source->merge, &source->entry, error));
@@ -197,7 +212,8 @@ static enum accrete_status refused(void *context, const struct batch *batch, siz
                                   .offset = (int64_t)origin.place,
                                   .index = index_of(origin),
                                   .cause = text_of(cause)};
-    if (status == ACCRETE_NO_CLOCK || status == ACCRETE_NO_UNIT)
+    /* Among many graphs, one must not stop the rest. */
+    if (!source->is_shard && (status == ACCRETE_NO_CLOCK || status == ACCRETE_NO_UNIT))
         return error_set(error, status, "topic %s, partition %d, offset %" PRId64 ": %s. %s",
                          quote(text_of(source->options->input_topic)).text, reject.partition, reject.offset,
                          cause,
@@ -213,6 +229,7 @@ static enum accrete_status refused(void *context, const struct batch *batch, siz
         reject.payload = buffer_text(&source->encoded);
     }
     kafka_reject_write(&reject, rejects);
+    if (source->is_shard) buffer_put_text(rejects, batch->graphs[index]);
     source->rejected++;
     return rejects->failed || source->encoded.failed ? error_no_memory(error) : ACCRETE_OK;
 }
@@ -257,6 +274,7 @@ enum accrete_status kafka_source_open(struct kafka_topic *topic, const struct in
     *source = malloc(sizeof **source);
     if (!*source) return error_no_memory(error);
     **source = (struct kafka_source){.options = topic->client->context->options,
+                                     .is_shard = kafka_position_is_shard(position),
                                      .trial.on = stats->events == 0,
                                      .position = position,
                                      .encoder = record_encoder_create(RECORD_JSON)};

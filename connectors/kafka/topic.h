@@ -9,6 +9,7 @@ struct kafka_topic {
     rd_kafka_topic_t *handle;
     const char *name;
     int32_t partitions; /* 0 if the topic does not exist. */
+    bool is_new;        /* It was missing until it was opened. */
 };
 
 /* The offsets that a partition holds: from `first` up to, but not including, `end`. */
@@ -16,12 +17,17 @@ struct kafka_span {
     int64_t first, end;
 };
 
-enum kafka_keep { KAFKA_KEEP_ALL, KAFKA_KEEP_LATEST }; /* The latest record of each key, by compaction. */
+enum kafka_keep {
+    KAFKA_KEEP_ALL,
+    KAFKA_KEEP_LATEST,        /* The latest record of each key, by compaction. */
+    KAFKA_KEEP_UNTIL_TRIMMED, /* All, in small segments, since the brokers free only whole ones. */
+};
 
 /* The brokers may not say, as when the user may read a topic but not its settings. Then it may be compacted,
- * and is not known to delete. */
+ * and is not known to delete or to forget. */
 struct kafka_policy {
     bool may_compact, deletes;
+    bool forgets; /* It is compacted, or its retention is limited. */
 };
 
 /* Three ways to open a topic, which differ if it is missing: leave `partitions` 0, fail, or create it with
@@ -35,8 +41,20 @@ enum accrete_status kafka_topic_ensure(struct kafka_topic *topic, struct kafka_c
                                        struct accrete_error *error);
 void kafka_topic_close(struct kafka_topic *topic);
 
+/* Add partitions until there are at least `partitions`. */
+enum accrete_status kafka_topic_grow(struct kafka_topic *topic, int32_t partitions,
+                                     struct accrete_error *error);
+
+/* Delete the records before `offset`. */
+enum accrete_status kafka_topic_trim(const struct kafka_topic *topic, int32_t partition, int64_t offset,
+                                     struct accrete_error *error);
+
 /* Ask the brokers for `partitions` again. It is unchanged on failure. */
 rd_kafka_resp_err_t kafka_topic_refresh(struct kafka_topic *topic, int timeout_ms);
+
+/* The same, but wait until there are at least so many. */
+enum accrete_status kafka_topic_await(struct kafka_topic *topic, int32_t partitions,
+                                      struct accrete_error *error);
 
 /* For a read_committed client, the end is where the oldest open transaction begins. */
 enum accrete_status kafka_topic_span(const struct kafka_topic *topic, int32_t partition,

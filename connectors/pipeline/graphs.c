@@ -13,7 +13,8 @@ enum {
     /* A graph is unloaded after this long, plus a hundred times what loading it again would take. */
     IDLE_US = 10 * 1000 * 1000,
     IDLE_US_AN_EDGE = 15,
-    /* With more loaded than this, the wait is short, so that a run through many graphs takes little memory. */
+    /* With more loaded than this, the wait is short, so that a run through many graphs takes little memory.
+     */
     CROWD = 2000,
     CROWDED_IDLE_US = 1000 * 1000,
     REST_INTERVAL_US = 1000 * 1000,
@@ -29,7 +30,7 @@ struct graph {
     struct accrete_stats counted; /* As of the last take. */
     int64_t used_us;
     int32_t home;
-    bool is_known; /* To the store, when it was loaded. */
+    bool is_known;         /* To the store, when it was loaded. */
     bool touched, dropped; /* Since the last take. */
     char bytes[];
 };
@@ -48,14 +49,6 @@ struct graphs {
 
     struct buffer parts; /* The last take, as an array of graph_commit. */
 };
-
-static int compare_names(const void *first, const void *second)
-{
-    const struct accrete_text *a = first;
-    const struct accrete_text *b = second;
-    if (a->length != b->length) return a->length < b->length ? -1 : 1;
-    return memcmp(a->bytes, b->bytes, a->length);
-}
 
 enum accrete_status graphs_create(const struct graphs_setup *setup, struct graphs **graphs,
                                   struct accrete_error *error)
@@ -99,7 +92,7 @@ static enum accrete_status load(struct graphs *graphs, struct accrete_text name,
     if (graph == NULL) return error_no_memory(error);
     *graph = (struct graph){.name = {graph->bytes, name.length}, .next = graphs->all};
     memcpy(graph->bytes, name.bytes, name.length);
-    if (tsearch(graph, &graphs->tree, compare_names) == NULL) {
+    if (tsearch(graph, &graphs->tree, text_order) == NULL) {
         free(graph);
         return error_no_memory(error);
     }
@@ -128,7 +121,8 @@ static enum accrete_status find_homes(struct graphs *graphs, size_t count, struc
     return ACCRETE_OK;
 }
 
-enum accrete_status graphs_prepare(struct graphs *graphs, const struct batch *batch, struct accrete_error *error)
+enum accrete_status graphs_prepare(struct graphs *graphs, const struct batch *batch,
+                                   struct accrete_error *error)
 {
     const size_t before = graphs->count;
     const int64_t now_us = monotonic_us();
@@ -138,7 +132,8 @@ enum accrete_status graphs_prepare(struct graphs *graphs, const struct batch *ba
         if (batch->faults[i].cause != NULL) continue;
         if (graph == NULL || batch->graphs[i].bytes != name) {
             name = batch->graphs[i].bytes;
-            struct graph *const *node = (struct graph *const *)tfind(&batch->graphs[i], &graphs->tree, compare_names);
+            struct graph *const *node =
+                (struct graph *const *)tfind(&batch->graphs[i], &graphs->tree, text_order);
             if (node != NULL)
                 graph = *node;
             else
@@ -159,14 +154,15 @@ void graphs_rest(struct graphs *graphs)
     const int64_t idle_us = before > CROWD ? CROWDED_IDLE_US : IDLE_US;
     for (struct graph **link = &graphs->all; *link != NULL;) {
         struct graph *graph = *link;
-        if (graph->touched || now_us - graph->used_us < idle_us + IDLE_US_AN_EDGE * (int64_t)graph->counted.edges) {
+        if (graph->touched ||
+            now_us - graph->used_us < idle_us + IDLE_US_AN_EDGE * (int64_t)graph->counted.edges) {
             link = &graph->next;
             continue;
         }
         *link = graph->next;
         graphs->count--;
         count_size(graphs, graph, (struct accrete_stats){0});
-        (void)tdelete(graph, &graphs->tree, compare_names);
+        (void)tdelete(graph, &graphs->tree, text_order);
         free_graph(graph);
     }
     if (graphs->count < before && graphs->count <= before / 2) (void)malloc_trim(0);
@@ -189,7 +185,8 @@ static enum accrete_status apply_run(struct graph *graph, const struct accrete_e
 static size_t run_length(const struct graphs *graphs, const struct batch *batch, size_t first, size_t end)
 {
     size_t at = first + 1;
-    while (at < end && graphs->of_item[at] == graphs->of_item[first] && batch->events[at].op != ACCRETE_DROP_GRAPH)
+    while (at < end && graphs->of_item[at] == graphs->of_item[first] &&
+           batch->events[at].op != ACCRETE_DROP_GRAPH)
         at++;
     return at - first;
 }
@@ -268,10 +265,10 @@ enum accrete_status graphs_take(struct graphs *graphs, struct accrete_error *err
     return ACCRETE_OK;
 }
 
-enum accrete_status graphs_write(struct graphs *graphs, struct accrete_text position, struct accrete_text rejects,
-                                 struct accrete_error *error)
+enum accrete_status graphs_write(struct graphs *graphs, struct accrete_text position,
+                                 struct accrete_text rejects, struct accrete_error *error)
 {
     const struct graph_commit *parts = (const struct graph_commit *)(void *)graphs->parts.bytes;
-    return shard_write(graphs->setup.store, &graphs->setup.settings, parts, graphs->parts.length / sizeof *parts,
-                       position, rejects, error);
+    return shard_write(graphs->setup.store, &graphs->setup.settings, parts,
+                       graphs->parts.length / sizeof *parts, position, rejects, error);
 }

@@ -101,6 +101,15 @@ static inline bool text_equal(struct accrete_text a, struct accrete_text b)
     return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
 }
 
+/* For search trees, whose keys begin with a text that is not empty. */
+static inline int text_order(const void *first, const void *second)
+{
+    const struct accrete_text *a = first;
+    const struct accrete_text *b = second;
+    if (a->length != b->length) return a->length < b->length ? -1 : 1;
+    return memcmp(a->bytes, b->bytes, a->length);
+}
+
 static inline struct cursor cursor_over(struct accrete_text text)
 {
     const char *start = text.length ? text.bytes : "";

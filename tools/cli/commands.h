@@ -18,7 +18,8 @@ command_function command_serve;
 command_function command_export;
 command_function command_verify;
 command_function command_backup;
-command_function command_score; /* Has both operands. */
+command_function command_restore; /* Has brokers, output_topic and store. */
+command_function command_score;   /* Has both operands. */
 command_function command_generate_evolving, command_generate_web, command_generate_planted;
 command_function command_predict_evolving, command_predict_web; /* The second operand is the trace, if any. */
 

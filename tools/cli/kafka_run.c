@@ -6,33 +6,90 @@
 #include "progress.h"
 #include "support/error.h"
 
-static enum accrete_status run(struct state *state, struct live *live, const struct options *options,
-                               struct accrete_error *error)
+#include <inttypes.h>
+#include <sys/resource.h>
+
+struct running {
+    const struct options *options;
+    struct state state;
+    struct shard_folder *folder;
+    struct live live;
+    struct progress progress;
+};
+
+static struct accrete_settings settings(void *context, struct accrete_settings stored)
 {
+    return options_settings(((const struct running *)context)->options, stored);
+}
+
+static void began(void *context, const struct accrete *engine)
+{
+    ((struct running *)context)->progress = progress_start(engine, false);
+}
+
+static void report(void *context, const struct accrete_stats *stats, double share)
+{
+    progress_report(&((struct running *)context)->progress, stats, share);
+}
+
+static void ended(void *context, const struct accrete *engine, uint64_t rejected)
+{
+    progress_summary(&((const struct running *)context)->progress, engine, rejected, "dead letters");
+}
+
+static enum accrete_status open_folder(struct running *running, struct accrete_error *error)
+{
+    const struct options *options = running->options;
+    if (options->kafka.no_changelog)
+        return error_set(error, ACCRETE_BAD_SETTING,
+                         "--graph-per-key cannot do without the changelog, by which shards change instances");
+    if (options->kafka.members_topic != NULL)
+        return error_set(error, ACCRETE_BAD_SETTING,
+                         "--members-topic is for a single graph, not for --graph-per-key");
+    /* Each shard has a store and connections of its own, and the usual soft limit allows for a few dozen. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    TRY(shard_folder_open(options->store, ACCRETE_WRITE, &running->folder, error));
+    return live_open_folder(&running->live, running->folder, options, error);
+}
+
+static enum accrete_status run(struct running *running, struct accrete_error *error)
+{
+    const struct options *options = running->options;
     struct kafka_context context;
     TRY(kafka_setup(options, "any stored changes are safe, and the next start publishes them", &context,
                     error));
-    TRY(live_open(live, state, options, error));
-    TRY(state_load(state, options, error));
-    struct progress progress = progress_start(state->engine, false);
-    const struct pipeline pipeline = {.engine = state->engine,
-                                      .store = state->store,
-                                      .max_memory_bytes = (uint64_t)options->max_memory_bytes,
-                                      .report = progress_report,
-                                      .report_context = &progress,
-                                      .meter = live->meter};
-    uint64_t rejected = 0;
-    TRY(kafka_serve(&context, &options->input, pipeline, &rejected, error));
-    progress_summary(&progress, state->engine, rejected, "dead letters");
+    TRY(options->kafka.graph_per_key ? open_folder(running, error)
+                                     : live_open(&running->live, &running->state, options, error));
+    const struct kafka_service service = {.input = &options->input,
+                                          .directory = options->store,
+                                          .store = running->state.store,
+                                          .folder = running->folder,
+                                          .history_bytes = (uint64_t)options->history_bytes,
+                                          .max_memory_bytes = (uint64_t)options->max_memory_bytes,
+                                          .meter = running->live.meter,
+                                          .context = running,
+                                          .settings = settings,
+                                          .began = began,
+                                          .report = report,
+                                          .ended = ended};
+    const struct progress whole = progress_start(NULL, false);
+    struct kafka_tally tally;
+    TRY(kafka_serve(&context, &service, &tally, error));
+    const double seconds = progress_seconds(&whole);
+    if (running->folder != NULL)
+        note("%" PRIu64 " events in %.2f s (%.0f/s), %" PRIu64 " changes, %" PRIu64 " dead letters",
+             tally.events, seconds, (double)tally.events / seconds, tally.changes, tally.rejected);
     return ACCRETE_OK;
 }
 
 enum accrete_status command_run(const struct options *options, struct accrete_error *error)
 {
-    struct state state = {0};
-    struct live live = {0};
-    const enum accrete_status status = run(&state, &live, options, error);
-    live_close(&live);
-    state_close(&state);
+    struct running running = {.options = options};
+    const enum accrete_status status = run(&running, error);
+    live_close(&running.live);
+    shard_folder_close(running.folder);
+    state_close(&running.state);
     return status;
 }

@@ -37,6 +37,8 @@ const struct command commands[] = {
     {COMMAND_VERIFY, "verify", NULL, "Recount everything in a store from its edges.", command_verify},
     {COMMAND_BACKUP, "backup", "DESTINATION", "Copy a store to a new directory, even while it is in use.",
      command_backup},
+    {COMMAND_RESTORE, "restore", NULL, "Rebuild a store from its changelog in Kafka, or bring it up to date.",
+     command_restore},
     {COMMAND_SCORE, "score", "GRAPH MEMBERS",
      "Print the modularity and EQ of communities on a trace's final graph, and NMI and AMI against a truth.",
      command_score},

@@ -1,0 +1,149 @@
+#include "kafka/homes.h"
+
+#include "kafka/lane.h"
+#include "support/buffer.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    NO_HOME = -1,
+    POLL_MS = 5,
+    RESEND_MS = 10000, /* A claim that was sent twice does no harm. */
+    STOP_PATIENCE_MS = 2000,
+};
+
+struct home {
+    struct accrete_text name; /* First, so that a name can stand for a home in the tree. */
+    int32_t partition;
+    char bytes[];
+};
+
+struct kafka_homes {
+    struct kafka_client producer, consumer;
+    struct kafka_topic written, read;
+    int64_t first_end; /* Where the topic ended when it was opened. */
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    struct kafka_lane lane;
+    void *tree;
+};
+
+enum accrete_status kafka_homes_open(const struct kafka_context *context, struct kafka_homes **homes,
+                                     struct accrete_error *error)
+{
+    struct kafka_homes *made = *homes = malloc(sizeof *made);
+    if (!made) return error_no_memory(error);
+    *made = (struct kafka_homes){.lock = PTHREAD_MUTEX_INITIALIZER};
+    const struct kafka_setting settings[] = {
+        {"acks", "all", true},
+        {"linger.ms", "1", false},
+        {"delivery.report.only.error", "true", false},
+        {NULL, NULL, false},
+    };
+    const char *name = context->options->homes_topic;
+    TRY(kafka_client_open(&made->producer, context, RD_KAFKA_PRODUCER, settings, error));
+    TRY(kafka_topic_ensure(&made->written, &made->producer, name, 1, KAFKA_KEEP_ALL, error));
+    TRY(kafka_consumer_open(&made->consumer, context, NULL, error));
+    TRY(kafka_topic_require(&made->read, &made->consumer, name, error));
+    struct kafka_span span;
+    TRY(kafka_topic_span(&made->read, 0, &span, error));
+    made->first_end = span.end;
+    return kafka_lane_open(&made->lane, &made->read, 0, span.first, error);
+}
+
+void kafka_homes_close(struct kafka_homes *homes)
+{
+    if (!homes) return;
+    kafka_lane_close(&homes->lane);
+    kafka_topic_close(&homes->read);
+    kafka_topic_close(&homes->written);
+    kafka_client_close(&homes->consumer);
+    kafka_client_close(&homes->producer);
+    tdestroy(homes->tree, free);
+    free(homes);
+}
+
+static enum accrete_status note_claim(struct kafka_homes *homes, const rd_kafka_message_t *record,
+                                      struct accrete_error *error)
+{
+    char digits[12] = "";
+    if (record->len > 0 && record->len < sizeof digits) memcpy(digits, record->payload, record->len);
+    char *end = NULL;
+    const long partition = strtol(digits, &end, 10);
+    if (record->key_len == 0 || end == digits || *end != '\0' || partition < 0 || partition > INT32_MAX)
+        return error_set(error, ACCRETE_BAD_INPUT,
+                         "topic %s holds records that `accrete run` did not write. Give a new --output-topic",
+                         quote(text_of(homes->read.name)).text);
+    struct home *home = malloc(sizeof *home + record->key_len);
+    if (!home) return error_no_memory(error);
+    *home = (struct home){{home->bytes, record->key_len}, (int32_t)partition};
+    memcpy(home->bytes, record->key, record->key_len);
+    struct home *const *node = (struct home *const *)tsearch(home, &homes->tree, text_order);
+    if (!node || *node != home) free(home);
+    return node ? ACCRETE_OK : error_no_memory(error);
+}
+
+/* With the lock held: read what has come, and count the claims that still have no home. */
+static enum accrete_status look_up(struct kafka_homes *homes, struct graph_claim *claims, size_t count,
+                                   size_t *homeless, struct accrete_error *error)
+{
+    do {
+        TRY(kafka_lane_advance(&homes->lane, error));
+        if (homes->lane.record) TRY(note_claim(homes, homes->lane.record, error));
+    } while (homes->lane.record);
+    *homeless = 0;
+    for (struct graph_claim *claim = claims; claim < claims + count; claim++) {
+        if (claim->home != NO_HOME) continue;
+        struct home *const *node = (struct home *const *)tfind(&claim->name, &homes->tree, text_order);
+        if (node)
+            claim->home = (*node)->partition;
+        else
+            ++*homeless;
+    }
+    rd_kafka_poll(homes->consumer.handle, 0);
+    rd_kafka_poll(homes->producer.handle, 0);
+    const rd_kafka_resp_err_t code = homes->producer.undelivered;
+    homes->producer.undelivered = RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (!code || code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT) return ACCRETE_OK;
+    return kafka_topic_error(&homes->written, "publish to", rd_kafka_err2str(code), error);
+}
+
+/* One that cannot be queued is sent again later, like one that was lost. */
+static void send_claims(struct kafka_homes *homes, int32_t shard, const struct graph_claim *claims,
+                        size_t count)
+{
+    char digits[12];
+    const size_t length = (size_t)snprintf(digits, sizeof digits, "%d", shard);
+    for (const struct graph_claim *claim = claims; claim < claims + count; claim++)
+        if (claim->home == NO_HOME)
+            (void)rd_kafka_produce(homes->written.handle, 0, RD_KAFKA_MSG_F_COPY, digits, length,
+                                   claim->name.bytes, claim->name.length, NULL);
+}
+
+enum accrete_status kafka_homes_claim(struct kafka_homes *homes, const struct kafka_context *context,
+                                      struct graph_claim *claims, size_t count, struct accrete_error *error)
+{
+    for (size_t i = 0; i < count; i++) claims[i].home = NO_HOME;
+    const int64_t began_ms = kafka_now_ms();
+    for (int64_t send_ms = began_ms;;) {
+        size_t homeless = 0;
+        (void)pthread_mutex_lock(&homes->lock);
+        const enum accrete_status status = look_up(homes, claims, count, &homeless, error);
+        const bool is_read = homes->lane.next_offset >= homes->first_end;
+        (void)pthread_mutex_unlock(&homes->lock);
+        if (status != ACCRETE_OK || homeless == 0) return status;
+
+        const int64_t now_ms = kafka_now_ms();
+        if (is_read && now_ms >= send_ms) {
+            send_claims(homes, context->shard, claims, count);
+            send_ms = now_ms + RESEND_MS;
+        }
+        if (atomic_load(context->stop) && now_ms - began_ms > STOP_PATIENCE_MS)
+            return kafka_topic_error(&homes->written, "publish to", "the brokers did not answer", error);
+        /* Briefly, as several threads may be waiting, and an arrival wakes only one. */
+        kafka_consumer_nap(&homes->consumer, POLL_MS);
+    }
+}

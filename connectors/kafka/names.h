@@ -1,0 +1,21 @@
+/* The names of the topics and the group that follow from the output topic's. */
+#ifndef ACCRETE_KAFKA_NAMES_H
+#define ACCRETE_KAFKA_NAMES_H
+
+#include "kafka/context.h"
+
+struct kafka_name {
+    char text[320];
+};
+
+/* It points into itself, so it must not move. */
+struct kafka_names {
+    struct kafka_context context; /* With the options below, and for a single graph. */
+    struct kafka_options options; /* With the defaults filled in. */
+    struct kafka_name dead_letters, changelog, homes, group;
+};
+
+enum accrete_status kafka_names_choose(struct kafka_names *names, const struct kafka_context *given,
+                                       struct accrete_error *error);
+
+#endif
