@@ -10,7 +10,11 @@ from dataclasses import dataclass, field
 from benchmarks import (
     RUNS,
     BenchError,
+    capacity,
+    changelog,
     commands,
+    failover,
+    graphs,
     kafka,
     latency,
     methods,
@@ -95,6 +99,21 @@ SECTIONS = COMPARISON | {
         flags={"edges": queries.EDGES},
     ),
     "soak": Section(soak.run, "memory and disk use on a long windowed stream", flags={"events": soak.EVENTS}),
+    "changelog": Section(
+        changelog.run,
+        "what the changelog costs in rate, and its size on a windowed stream",
+        changelog.STREAMS,
+        {"runs": RUNS, "events": changelog.EVENTS},
+    ),
+    "failover": Section(
+        failover.run,
+        "time from kill -9 until a standby publishes, and the rate of a restore",
+        flags={"runs": failover.RUNS, "edges": recovery.EDGES},
+    ),
+    "graphs": Section(graphs.run, "rate and memory with many graphs in one instance"),
+    "capacity": Section(
+        capacity.run, "the edges that fit in a given memory", flags={"edges": capacity.EDGES}
+    ),
     "models": Section(
         models.run,
         "the generators' rate, and how it holds as the steps rise",
