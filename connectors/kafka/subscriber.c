@@ -17,15 +17,14 @@ struct subscription {
     struct kafka_topic topic;
     struct kafka_lane *lanes;
     int32_t lane_count;
+    bool narrowed; /* The lanes that do not hold the wanted graph are closed. */
     struct record_decoder *decoder;
 };
 
 static enum accrete_status open_lanes(struct subscription *subscription, struct accrete_error *error)
 {
     const struct kafka_topic *topic = &subscription->topic;
-    const char *graph = subscription->subscriber->graph;
-    const int32_t first = graph ? kafka_topic_partition(topic, text_of(graph)) : 0;
-    const int32_t count = graph ? 1 : topic->partitions;
+    const int32_t count = topic->partitions;
     subscription->lanes = calloc((size_t)count, sizeof *subscription->lanes);
     if (!subscription->lanes) return error_no_memory(error);
     subscription->lane_count = count;
@@ -34,7 +33,7 @@ static enum accrete_status open_lanes(struct subscription *subscription, struct 
     bool shortened = false;
     for (int32_t i = 0; i < count; i++) {
         struct kafka_span span;
-        TRY(kafka_topic_span(topic, first + i, &span, error));
+        TRY(kafka_topic_span(topic, i, &span, error));
         subscription->lanes[i].next_offset = span.first;
         shortened = shortened || span.first > 0;
     }
@@ -43,7 +42,7 @@ static enum accrete_status open_lanes(struct subscription *subscription, struct 
                   quote(text_of(topic->name)).text);
     for (int32_t i = 0; i < count; i++) {
         struct kafka_lane *lane = &subscription->lanes[i];
-        TRY(kafka_lane_open(lane, topic, first + i, lane->next_offset, error));
+        TRY(kafka_lane_open(lane, topic, i, lane->next_offset, error));
     }
     return ACCRETE_OK;
 }
@@ -57,6 +56,14 @@ static enum accrete_status start(struct subscription *subscription, const struct
     TRY(kafka_topic_require(&subscription->topic, &subscription->consumer, context->options->output_topic,
                             error));
     return open_lanes(subscription, error);
+}
+
+/* A graph stays in one partition. Its name does not say which, since the topic may have grown since. */
+static void narrow_to(struct subscription *subscription, int32_t partition)
+{
+    for (int32_t i = 0; i < subscription->lane_count; i++)
+        if (i != partition) kafka_lane_close(&subscription->lanes[i]);
+    subscription->narrowed = true;
 }
 
 static enum accrete_status deliver(struct subscription *subscription, const struct kafka_lane *lane,
@@ -83,6 +90,7 @@ static enum accrete_status deliver(struct subscription *subscription, const stru
         return error_set(error, ACCRETE_BAD_INPUT,
                          "topic %s holds a single graph, which has no name; leave out --graph",
                          quote(text_of(subscription->topic.name)).text);
+    if (subscriber->graph && !subscription->narrowed) narrow_to(subscription, lane->partition);
     return subscriber->visit(subscriber->context, key, &change, error);
 }
 
@@ -104,6 +112,7 @@ static enum accrete_status follow(struct subscription *subscription, struct accr
         bool busy = false, finished = true;
         for (int32_t i = 0; i < subscription->lane_count; i++) {
             struct kafka_lane *lane = &subscription->lanes[i];
+            if (!lane->queue) continue;
             /* The partitions of a busy topic might never be at their ends all at once. */
             if (lane->at_end && context->options->exit_at_end) continue;
             TRY(take_turn(subscription, lane, error));
