@@ -41,7 +41,7 @@ services:
       kafka:
         condition: service_healthy
 
-  engine:
+  engine: &engine
     <<: *accrete
     command: run --brokers kafka:19092 --input-topic events --output-topic changes --store /var/lib/accrete/store
     restart: unless-stopped
@@ -58,6 +58,47 @@ services:
     profiles:
       - watch
 
+  # The same command on a disk of its own. Whichever of the two starts later follows the other.
+  standby:
+    <<: *engine
+    volumes:
+      - standby:/var/lib/accrete
+    profiles:
+      - standby
+
+  graphs-feed:
+    <<: *accrete
+    entrypoint: sh -ec
+    command:
+      - >-
+        for town in ash birch cedar elm hazel maple oak pine; do
+        accrete replay tools/sample/town.jsonl --brokers kafka:19092 --input-topic graph-events
+        --partitions 12 --graph $$town;
+        done
+    depends_on:
+      kafka:
+        condition: service_healthy
+    profiles:
+      - graphs
+
+  graphs:
+    <<: *accrete
+    command: >-
+      run --graph-per-key --brokers kafka:19092 --input-topic graph-events --output-topic graph-changes
+      --store /var/lib/accrete/store
+    restart: unless-stopped
+    deploy:
+      replicas: 3
+    # A volume with no name is made for each instance. A named one would be shared.
+    volumes:
+      - /var/lib/accrete
+    depends_on:
+      graphs-feed:
+        condition: service_completed_successfully
+    profiles:
+      - graphs
+
 volumes:
   kafka:
+  standby:
   store:

@@ -116,13 +116,20 @@ def test_the_demo_through_kafka_tells_the_same_story_and_leaves_the_broker_as_it
 
 @pytest.fixture(scope="module")
 def services():
-    config = run("docker-compose", "--file", ROOT / "docker-compose.yml", "--profile", "watch", "config")
+    profiles = (f"--profile={name}" for name in ("watch", "standby", "graphs"))
+    config = run("docker-compose", "--file", ROOT / "docker-compose.yml", *profiles, "config")
     return yaml.safe_load(config.stdout)["services"]
 
 
 def test_compose_publishes_ports_on_loopback_only(services):
     published = [port for service in services.values() for port in service.get("ports", [])]
     assert published == ["127.0.0.1:9092:9092/tcp"]
+
+
+def test_compose_gives_each_instance_a_disk_of_its_own(services):
+    assert services["standby"]["command"] == services["engine"]["command"]
+    assert services["standby"]["volumes"] != services["engine"]["volumes"]
+    assert services["graphs"]["volumes"] == ["/var/lib/accrete"]
 
 
 def test_the_compose_settings_and_commands_work_on_a_local_broker(accrete, services, port, place, tmp_path):
@@ -150,6 +157,13 @@ def test_the_compose_settings_and_commands_work_on_a_local_broker(accrete, servi
     assert changes_in(read_until(watch.stdout.fileno(), expected.splitlines(True)[-1])) == changes_in(
         expected
     )
+
+    (script,) = services["graphs-feed"]["command"]
+    path = {"PATH": f"{accrete.path.parent}:{os.environ['PATH']}"}
+    run(*shlex.split(services["graphs-feed"]["entrypoint"]), local(script).replace("$$", "$"), env=path)
+    accrete(*command("graphs"), "--store", tmp_path / "shards", "--exit-at-end")
+    watched = ("--output-topic", "graph-changes", "--graph", "oak", "--exit-at-end")
+    assert accrete(*command("watch"), *watched).stdout == expected
 
 
 def test_the_runtime_packages_hold_the_programs_libraries(accrete):
