@@ -37,7 +37,7 @@ def record(service, *options, **keywords):
 
 
 def publish(broker, topic, pairs):
-    """Send each key and value to the partition that Java's producers would choose. Say where each key went."""
+    """Partition keys and values as Java's producers would. Say where each key went."""
     broker.create(topic, PARTITIONS)
     producer = broker.producer(partitioner="murmur2")
     producer.list_topics(topic)
