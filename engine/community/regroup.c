@@ -21,6 +21,10 @@ void regroup_free(struct regroup *regroup)
     list_free(regroup->outer_weights);
     list_free(regroup->numbers);
     list_free(regroup->spare);
+    *regroup = (struct regroup){.partition = regroup->partition,
+                                .field = regroup->field,
+                                .objective = regroup->objective,
+                                .leiden.memory = regroup->leiden.memory};
 }
 
 /* Make `nodes` the vertices. Their links still lead to slots. */

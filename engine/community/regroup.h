@@ -23,6 +23,7 @@ struct regroup {
     index_list spare;
 };
 
+/* Between events, it can be used again afterwards. */
 void regroup_free(struct regroup *regroup);
 
 /* Fill `plan`, and open the new groups that it names. No node is moved. O(the group's edges). */

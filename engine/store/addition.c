@@ -11,6 +11,11 @@ enum {
     SLICE_BYTES_MIN = 1 << 15,
     SLICE_BYTES_MAX = 1 << 20,
     TRIM_BYTES_MIN = 1 << 18,
+    /* A small graph's stacks share a few pages, which any merge makes LMDB write again. So in a shard, small
+     * commits merge only once in so many, and then all stacks together. One slice is enough to keep up with
+     * those. */
+    SMALL_TURNS = 8,
+    SMALL_BYTES_MAX = SLICE_BYTES_MIN / PACE / SMALL_TURNS,
 };
 
 /* Generous, because room costs nothing until it is used, and a write that outgrows it is done twice. */
@@ -79,7 +84,6 @@ enum accrete_status addition_write(struct accrete_store *store, const struct acc
     struct disk *disk = &store->disk;
     const uint64_t number = store->draft.commit + 1;
     addition->history = (struct pages_added){.last = store->draft.pages};
-    TRY(addition_sweep(disk, &store->draft, error));
     disk->splitting = true;
     index_begin_history(store->sorters);
     TRY(pages_write(disk, &addition->history, buffer_text(&commit->changes), store->sorters, &store->blob,
@@ -113,8 +117,11 @@ enum accrete_status addition_admit(struct accrete_store *store, const struct hea
 {
     struct ledger *ledger = &store->draft;
     const struct run *runs = addition->runs;
-    uint64_t common = SLICE_BYTES_MIN;
-    for (size_t stack = 0; stack < STACK_COUNT; stack++) common += runs[stack].bytes / COMMON_SHARE;
+    uint64_t bytes = 0;
+    for (size_t stack = 0; stack < STACK_COUNT; stack++) bytes += runs[stack].bytes;
+    const uint64_t common = SLICE_BYTES_MIN + bytes / COMMON_SHARE;
+    merging &= store->disk.graph == 0 || bytes > SMALL_BYTES_MAX ||
+               (ledger->commit + store->disk.graph) % SMALL_TURNS == 0;
     for (size_t stack = 0; stack < STACK_COUNT && merging; stack++)
         TRY(merge_some(store, before, stack, PACE * runs[stack].bytes + common, error));
 

@@ -17,7 +17,8 @@ struct addition {
 size_t addition_room(size_t bytes);
 size_t addition_bytes(const struct accrete_commit *commit);
 
-/* Delete what lies beyond the ledger, from a write that failed or a commit that was taken back. */
+/* Delete what lies beyond the ledger, from a write that failed or a commit that was taken back. A shard's
+ * writes are whole, and leave nothing when they fail. */
 enum accrete_status addition_sweep(struct disk *disk, const struct ledger *ledger,
                                    struct accrete_error *error);
 

@@ -142,7 +142,7 @@ struct disk disk_share(const struct disk *disk)
 static enum accrete_status end_transaction(struct disk *disk, enum accrete_status status,
                                            struct accrete_error *error)
 {
-    disk_close_cursor(disk);
+    disk_close_cursors(disk);
     MDB_txn *txn = disk->txn;
     disk->txn = NULL;
     if (status == ACCRETE_OK) return disk_result(disk, mdb_txn_commit(txn), error);
@@ -176,6 +176,7 @@ enum accrete_status disk_write(struct disk *disk, size_t bytes, disk_work *work,
     if (disk->mapping->lost) return error_no_memory(error);
     /* A reader that was killed would otherwise keep old pages from being reused, for ever. */
     TRY(disk_result(disk, mdb_reader_check(disk->env, NULL), error));
+    if (bytes > disk->room_max) bytes = disk->room_max;
     for (bytes += MAP_STEP / 2;; bytes *= 4) {
         TRY(make_room(disk, bytes, error));
         TRY(begin_writing(disk, error));
@@ -286,6 +287,15 @@ static enum accrete_status open_directory(struct disk *disk, const char *directo
     return ACCRETE_OK;
 }
 
+enum accrete_status disk_lock_directory(const char *directory, int *lock, struct accrete_error *error)
+{
+    struct disk disk = {.directory = -1, .writable = true};
+    const enum accrete_status status = open_directory(&disk, directory, error);
+    *lock = status == ACCRETE_OK ? disk.directory : -1;
+    if (status != ACCRETE_OK) disk_close(&disk);
+    return status;
+}
+
 static enum accrete_status find_data_file(struct disk *disk, const char *directory,
                                           struct accrete_error *error)
 {
@@ -324,6 +334,7 @@ enum accrete_status disk_open(struct disk *disk, const char *directory, enum dis
                           .writable = writable,
                           .is_shard = use == DISK_WRITE_SHARD,
                           .dirty_bytes_max = DIRTY_BYTES_MAX,
+                          .room_max = SIZE_MAX,
                           .mapping = malloc(sizeof *disk->mapping)};
     if (disk->mapping == NULL) return error_no_memory(error);
     *disk->mapping = (struct mapping){.lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP};
@@ -343,7 +354,7 @@ enum accrete_status disk_open(struct disk *disk, const char *directory, enum dis
 
 void disk_let_go(struct disk *disk)
 {
-    disk_close_cursor(disk);
+    disk_close_cursors(disk);
     if (disk->txn != NULL) mdb_txn_abort(disk->txn);
     disk->txn = NULL;
 }

@@ -30,7 +30,7 @@ struct key {
 /* Growing the map moves it, and LMDB leaves it to us to see that no other thread is using it. To wait for
  * their transactions to end would let a slow reader stall the writer. But a reading transaction holds only
  * page numbers; it is cursors and values that point into the map. So a thread holds the lock just while it
- * copies one value out, and drops its cursor if the map has moved. */
+ * copies one value out, and drops its cursors if the map has moved. */
 struct mapping {
     pthread_rwlock_t lock;
     uint64_t moves;
@@ -40,8 +40,9 @@ struct mapping {
 /* One thread's way into an environment. */
 struct disk {
     MDB_env *env;
-    MDB_txn *txn;       /* The open transaction. A reader keeps its first until disk_let_go. */
-    MDB_cursor *cursor; /* Left by the last seek for the next, until a write or the transaction's end. */
+    MDB_txn *txn; /* The open transaction. A reader keeps its first until disk_let_go. */
+    /* Kept until the transaction ends, as a key on a cursor's page is found without descending the tree. */
+    MDB_cursor *cursors[SHELF_COUNT];
     MDB_dbi shelves[SHELF_COUNT];
     int directory; /* A writer holds a lock on it. */
     bool writable, map_full;
@@ -51,8 +52,9 @@ struct disk {
                      */
     size_t dirty_bytes;     /* Put in this transaction. */
     size_t dirty_bytes_max; /* Tests lower it. */
+    size_t room_max;        /* The same: the most that a write may ask for beforehand. */
     struct mapping *mapping;
-    uint64_t cursor_moves; /* The mapping's, when the cursor was opened. */
+    uint64_t cursor_moves; /* The mapping's, when the cursors were opened. */
     uint32_t graph;        /* Whose keys are meant. */
 };
 
@@ -60,6 +62,10 @@ struct disk {
 enum accrete_status disk_open(struct disk *disk, const char *directory, enum disk_use use,
                               struct accrete_error *error);
 void disk_close(struct disk *disk);
+
+/* Make a directory and its parents, and take a writer's lock on it, which lasts until *lock is closed. That
+ * is -1 after a failure. */
+enum accrete_status disk_lock_directory(const char *directory, int *lock, struct accrete_error *error);
 
 /* A way in for another thread, for reading. End it with disk_let_go, never with disk_close. */
 struct disk disk_share(const struct disk *disk);
@@ -101,7 +107,7 @@ struct found {
 /* The first value at or after `key`. */
 enum accrete_status disk_seek(struct disk *disk, enum shelf shelf, struct key key, struct found *found,
                               struct accrete_error *error);
-void disk_close_cursor(struct disk *disk);
+void disk_close_cursors(struct disk *disk);
 enum accrete_status disk_put(struct disk *disk, enum shelf shelf, struct key key, struct accrete_text value,
                              struct accrete_error *error);
 

@@ -10,17 +10,22 @@ enum {
 
 static void get_numbers(struct cursor *in, void *record, size_t count)
 {
+    struct cursor own = *in; /* So that it can stay in registers. */
     for (size_t i = 0; i < count; i++)
-        memcpy((char *)record + i * sizeof(uint64_t), &(uint64_t){cursor_number(in)}, sizeof(uint64_t));
+        memcpy((char *)record + i * sizeof(uint64_t), &(uint64_t){cursor_number(&own)}, sizeof(uint64_t));
+    *in = own;
 }
 
 static void put_numbers(struct buffer *out, const void *record, size_t count)
 {
+    if (!buffer_reserve(out, count * VARINT_MAX)) return;
+    char *end = out->bytes + out->length;
     for (size_t i = 0; i < count; i++) {
         uint64_t number = 0;
         memcpy(&number, (const char *)record + i * sizeof number, sizeof number);
-        buffer_put_number(out, number);
+        end = varint_write(end, number);
     }
+    out->length = (size_t)(end - out->bytes);
 }
 
 void ledger_free(struct ledger *ledger)

@@ -72,8 +72,9 @@ enum accrete_status pages_find(struct disk *disk, const struct ledger *ledger, u
                                struct buffer *blob, uint64_t *number, struct accrete_error *error)
 {
     uint64_t low = ledger->pages_dropped + 1;
-    for (uint64_t high = seq > ledger->dropped ? ledger->pages : low; low < high;) {
-        const uint64_t middle = low + (high - low) / 2;
+    uint64_t high = seq > ledger->dropped ? ledger->pages : low;
+    /* The latest changes are the ones most asked for, so the first probe is near the end. */
+    for (uint64_t middle = high - 1; low < high; middle = low + (high - low) / 2) {
         struct page_of_changes page;
         TRY(pages_read(disk, middle, blob, &page, error));
         if (page.last_seq > seq)

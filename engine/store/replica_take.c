@@ -32,7 +32,7 @@ static enum accrete_status take_commit(struct accrete_store *store, struct curso
         fits &= addition.runs[at].number == commit * STACK_COUNT + at && addition.runs[at].inputs == 0;
     }
     if (in->failed || !fits) return misfit(error);
-    TRY(addition_sweep(&store->disk, &store->draft, error));
+    if (!store->disk.is_shard) TRY(addition_sweep(&store->disk, &store->draft, error));
     TRY(addition_admit(store, &store->entered.head, &addition, true, error));
     return store_write_draft(store, error);
 }
@@ -100,8 +100,13 @@ static enum accrete_status take_slices(void *context, struct accrete_error *erro
         TRY(disk_put(disk, SHELF_LEDGER, LEDGER_ABSENT, text_of("restoring"), error));
     }
     TRY(take_frames(taking, error));
-    return taking->last ? disk_delete(disk, SHELF_LEDGER, LEDGER_ABSENT, (struct key){NO_KEY, 0}, error)
-                        : ACCRETE_OK;
+    if (!taking->last) return ACCRETE_OK;
+    /* The root's ledger ends a snapshot, so without it slices are missing. */
+    struct found ledger;
+    TRY(disk_seek(disk, SHELF_LEDGER, (struct key){0, 0}, &ledger, error));
+    const bool clearing = taking->first && taking->frames.length == 0;
+    if (!clearing && (!ledger.exists || ledger.key.number != 0)) return misfit(error);
+    return disk_delete(disk, SHELF_LEDGER, LEDGER_ABSENT, (struct key){NO_KEY, 0}, error);
 }
 
 enum accrete_status replica_restore(struct accrete_store *store, struct accrete_text slices, bool first,

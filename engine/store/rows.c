@@ -6,6 +6,8 @@
 #include <stdlib.h>
 
 enum { LOOK_AHEAD = 8 };
+/* A process may hold thousands of graphs this small, in which working space would be much of the memory. */
+enum { SMALL_EDGES_MAX = 1024 };
 
 void head_write(const struct head *head, struct buffer *out)
 {
@@ -300,6 +302,7 @@ static enum accrete_status take(struct accrete *engine, void *context, struct ac
     engine->broken |= commit->survey.failed;
     change_log_take(&engine->story.log, &commit->changes);
     if (engine->stored) take_rows(engine, commit);
+    if (slots_in_use(&engine->graph.edge_slots) <= SMALL_EDGES_MAX) regroup_free(&engine->guarded.regroup);
     return engine->broken ? error_no_memory(error) : ACCRETE_OK;
 }
 

@@ -1,6 +1,9 @@
 /* Writing a shard's commits, and reading back the changes of the last. */
 #include "store/addition.h"
 #include "store/catalog.h"
+#include "support/sort.h"
+
+#include <stdlib.h>
 
 /* For a graph's ledger and head, and the pages of LMDB that a few small values dirty. */
 enum { ROOM_FOR_EACH_GRAPH = 32 << 10 };
@@ -21,10 +24,16 @@ uint64_t shard_events(const struct accrete_store *store)
     return store->last.head.totals[TOTAL_EVENTS];
 }
 
+struct numbered {
+    struct roster_line line;
+    const struct accrete_commit *commit;
+};
+
 struct writing {
     struct accrete_store *store;
     const struct accrete_settings *settings;
     const struct graph_commit *graphs;
+    struct numbered *numbered;
     size_t count;
     struct accrete_text position, rejects;
     struct head root;
@@ -38,8 +47,8 @@ static enum accrete_status put_head(struct accrete_store *store, struct accrete_
     return store_write_draft(store, error);
 }
 
-static enum accrete_status write_graph(struct writing *writing, const struct graph_commit *graph,
-                                       struct accrete_error *error)
+static enum accrete_status number_graph(struct writing *writing, const struct graph_commit *graph,
+                                        struct numbered *numbered, struct accrete_error *error)
 {
     struct accrete_store *store = writing->store;
     struct roster_line line = {.dropped = graph->dropped, .name = graph->name};
@@ -53,8 +62,22 @@ static enum accrete_status write_graph(struct writing *writing, const struct gra
         line.graph = (uint32_t)writing->root.totals[TOTAL_GRAPHS];
         TRY(disk_put(&store->disk, SHELF_NAMES, catalog_key(line.name, line.graph), line.name, error));
     }
-    roster_add(&writing->roster, line);
+    *numbered = (struct numbered){line, graph->commit};
+    return ACCRETE_OK;
+}
 
+static int compare_numbers(const void *left, const void *right)
+{
+    return sort_order(((const struct numbered *)left)->line.graph,
+                      ((const struct numbered *)right)->line.graph);
+}
+
+static enum accrete_status write_graph(struct writing *writing, const struct numbered *graph,
+                                       struct accrete_error *error)
+{
+    struct accrete_store *store = writing->store;
+    const struct roster_line line = graph->line;
+    roster_add(&writing->roster, line);
     TRY(store_enter(store, line.graph, error));
     if (graph_position_of(&store->entered).shard_commit > store->ledger.commit)
         return error_set(error, ACCRETE_FAILED, "graph %s comes twice in one commit", quote(line.name).text);
@@ -66,7 +89,7 @@ static enum accrete_status write_graph(struct writing *writing, const struct gra
     TRY(addition_admit(store, before, &addition, true, error));
     buffer_clear(&store->scratch);
     head_write(&graph->commit->head, &store->scratch);
-    graph_position_write((struct graph_position){store->ledger.commit + 1, graph->dropped}, &store->scratch);
+    graph_position_write((struct graph_position){store->ledger.commit + 1, line.dropped}, &store->scratch);
     return put_head(store, error);
 }
 
@@ -81,7 +104,11 @@ static enum accrete_status write_all(void *context, struct accrete_error *error)
                                              [TOTAL_FIRST_TIME] = (uint64_t)ACCRETE_NO_TIME,
                                              [TOTAL_CLOCK] = (uint64_t)ACCRETE_NO_TIME}};
     buffer_clear(&writing->roster);
-    for (size_t i = 0; i < writing->count; i++) TRY(write_graph(writing, &writing->graphs[i], error));
+    for (size_t i = 0; i < writing->count; i++)
+        TRY(number_graph(writing, &writing->graphs[i], &writing->numbered[i], error));
+    /* In order of key, so that each graph's values lie on the pages that the one before has just used. */
+    qsort(writing->numbered, writing->count, sizeof *writing->numbered, compare_numbers);
+    for (size_t i = 0; i < writing->count; i++) TRY(write_graph(writing, &writing->numbered[i], error));
     if (writing->roster.failed) return error_no_memory(error);
 
     const uint64_t commit = store->ledger.commit + 1;
@@ -109,11 +136,14 @@ enum accrete_status shard_write(struct accrete_store *store, const struct accret
     struct writing writing = {.store = store,
                               .settings = settings,
                               .graphs = graphs,
+                              .numbered = calloc(count + 1, sizeof(struct numbered)),
                               .count = count,
                               .position = position,
                               .rejects = rejects};
+    if (writing.numbered == NULL) return error_no_memory(error);
     const enum accrete_status status = store_rework(store, bytes, write_all, &writing, error);
     buffer_free(&writing.roster);
+    free(writing.numbered);
     return status;
 }
 

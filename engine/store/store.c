@@ -78,7 +78,8 @@ enum accrete_status store_write_draft(struct accrete_store *store, struct accret
 {
     const struct key start = {0, 0};
     const uint64_t released = store->draft.released;
-    TRY(disk_delete(&store->disk, SHELF_REJECTS, start, (struct key){released + 1, 0}, error));
+    if (store->disk.graph == 0)
+        TRY(disk_delete(&store->disk, SHELF_REJECTS, start, (struct key){released + 1, 0}, error));
     TRY(disk_delete(&store->disk, SHELF_HEADS, start, (struct key){released, 0}, error));
     return ledger_write(&store->disk, &store->draft, &store->blob, error);
 }

@@ -48,21 +48,21 @@ static enum accrete_status decode(const struct disk *disk, MDB_val key, MDB_val 
     return ACCRETE_OK;
 }
 
-void disk_close_cursor(struct disk *disk)
+void disk_close_cursors(struct disk *disk)
 {
-    if (disk->cursor != NULL) mdb_cursor_close(disk->cursor);
-    disk->cursor = NULL;
+    for (size_t shelf = 0; shelf < SHELF_COUNT; shelf++) {
+        if (disk->cursors[shelf] != NULL) mdb_cursor_close(disk->cursors[shelf]);
+        disk->cursors[shelf] = NULL;
+    }
 }
 
 static enum accrete_status open_cursor(struct disk *disk, enum shelf shelf, struct accrete_error *error)
 {
     if (disk->mapping->lost) return disk_result(disk, ENOMEM, error);
-    if (disk->cursor != NULL && disk->cursor_moves == disk->mapping->moves &&
-        mdb_cursor_dbi(disk->cursor) == disk->shelves[shelf])
-        return ACCRETE_OK;
-    disk_close_cursor(disk);
+    if (disk->cursor_moves != disk->mapping->moves) disk_close_cursors(disk);
     disk->cursor_moves = disk->mapping->moves;
-    return disk_result(disk, mdb_cursor_open(disk->txn, disk->shelves[shelf], &disk->cursor), error);
+    if (disk->cursors[shelf] != NULL) return ACCRETE_OK;
+    return disk_result(disk, mdb_cursor_open(disk->txn, disk->shelves[shelf], &disk->cursors[shelf]), error);
 }
 
 static enum accrete_status seek(struct disk *disk, enum shelf shelf, struct key key, struct found *found,
@@ -72,7 +72,7 @@ static enum accrete_status seek(struct disk *disk, enum shelf shelf, struct key 
     MDB_val at = {KEY_BYTES, encoded.bytes};
     MDB_val value = {0};
     TRY(open_cursor(disk, shelf, error));
-    const int code = mdb_cursor_get(disk->cursor, &at, &value, MDB_SET_RANGE);
+    const int code = mdb_cursor_get(disk->cursors[shelf], &at, &value, MDB_SET_RANGE);
     if (code == MDB_NOTFOUND) return ACCRETE_OK;
     TRY(disk_result(disk, code, error));
     TRY(decode(disk, at, value, found, error));
@@ -99,8 +99,8 @@ enum accrete_status disk_put(struct disk *disk, enum shelf shelf, struct key key
     const uint64_t sum = checksum(encoded.bytes, value);
     MDB_val at = {KEY_BYTES, encoded.bytes};
     MDB_val room = {value.length + CHECKSUM_BYTES, NULL};
-    disk_close_cursor(disk);
-    TRY(disk_result(disk, mdb_put(disk->txn, disk->shelves[shelf], &at, &room, MDB_RESERVE), error));
+    TRY(open_cursor(disk, shelf, error));
+    TRY(disk_result(disk, mdb_cursor_put(disk->cursors[shelf], &at, &room, MDB_RESERVE), error));
     memcpy(room.mv_data, value.bytes, value.length);
     memcpy((char *)room.mv_data + value.length, &sum, sizeof sum);
     disk->dirty_bytes += room.mv_size;
@@ -116,18 +116,17 @@ enum accrete_status disk_delete(struct disk *disk, enum shelf shelf, struct key 
     int code = MDB_SUCCESS;
     while (code == MDB_SUCCESS) {
         MDB_val at = {KEY_BYTES, from.bytes};
-        code = mdb_cursor_get(disk->cursor, &at, NULL, MDB_SET_RANGE);
+        code = mdb_cursor_get(disk->cursors[shelf], &at, NULL, MDB_SET_RANGE);
         if (code != MDB_SUCCESS || at.mv_size != KEY_BYTES || memcmp(at.mv_data, to.bytes, KEY_BYTES) >= 0)
             break;
-        code = mdb_cursor_del(disk->cursor, 0);
+        code = mdb_cursor_del(disk->cursors[shelf], 0);
     }
-    disk_close_cursor(disk);
     return disk_result(disk, code == MDB_NOTFOUND ? MDB_SUCCESS : code, error);
 }
 
 enum accrete_status disk_clear(struct disk *disk, struct accrete_error *error)
 {
-    disk_close_cursor(disk);
+    disk_close_cursors(disk);
     for (size_t shelf = 0; shelf < SHELF_COUNT; shelf++)
         TRY(disk_result(disk, mdb_drop(disk->txn, disk->shelves[shelf], 0), error));
     return ACCRETE_OK;

@@ -41,6 +41,7 @@ static enum accrete_status put_commit(const struct writing *writing, struct accr
 {
     struct accrete_store *store = writing->store;
     struct addition addition;
+    TRY(addition_sweep(&store->disk, &store->draft, error));
     TRY(addition_write(store, writing->commit, &addition, error));
     TRY(addition_admit(store, &store->last.head, &addition, !is_tailing_off(store, writing->commit), error));
     TRY(disk_put_blob(&store->disk, SHELF_REJECTS, store->draft.commit, writing->rejects, error));

@@ -2,6 +2,8 @@
 
 #include "store/store.h"
 
+#include <stdlib.h>
+
 struct insides store_insides(const struct accrete_store *store)
 {
     struct insides insides = {.merged = store->ledger.merged,
@@ -23,6 +25,26 @@ struct insides store_insides(const struct accrete_store *store)
 void store_split_after(struct accrete_store *store, size_t bytes)
 {
     store->disk.dirty_bytes_max = bytes;
+}
+
+void store_skimp_on_room(struct accrete_store *store)
+{
+    store->disk.room_max = 0;
+}
+
+size_t store_count_bytes(struct accrete_store *store)
+{
+    struct accrete_error error;
+    struct disk disk = disk_share(&store->disk);
+    if (disk_hold(&disk, &error) != ACCRETE_OK) abort();
+    size_t bytes = 0;
+    for (size_t shelf = 0; shelf < SHELF_COUNT; shelf++) {
+        if (mdb_cursor_open(disk.txn, disk.shelves[shelf], &disk.cursors[shelf]) != MDB_SUCCESS) abort();
+        for (MDB_val key, value; mdb_cursor_get(disk.cursors[shelf], &key, &value, MDB_NEXT) == MDB_SUCCESS;)
+            bytes += value.mv_size;
+    }
+    disk_let_go(&disk);
+    return bytes;
 }
 
 struct vandal {
