@@ -9,6 +9,7 @@ enum {
     RESTING_BYTES = 4 << 20,  /* Of a snapshot, in a transaction of its own. */
     HISTORY_SHARE = 4,        /* A snapshot may always give this part of the slack to the history. */
     TRIM_DELAY_MS = 2000,     /* So that a standby can first read what is to be deleted. */
+    GLANCE_MS = 500,
 };
 
 static const struct kafka_context *context_of(const struct kafka_changelog *changelog)
@@ -241,18 +242,33 @@ enum accrete_status kafka_changelog_rest(struct kafka_changelog *changelog, bool
 {
     *more = changelog->snapshot != NULL;
     if (*more) return publish_slices(changelog, error);
-    if (changelog->publisher) trim(changelog, (int64_t)changelog->frame.base);
+    if (!changelog->publisher) return ACCRETE_OK;
+    TRY(kafka_changelog_check(changelog, error));
+    /* Such a run may well end before the delay does. */
+    if (context_of(changelog)->options->exit_at_end)
+        trim(changelog, (int64_t)changelog->frame.base);
+    else
+        trim_in_time(changelog);
     return ACCRETE_OK;
 }
 
-enum accrete_status kafka_changelog_check(const struct kafka_changelog *changelog,
-                                          struct accrete_error *error)
+/* Brokers that do not answer at once are left for the next transaction to wait for. */
+enum accrete_status kafka_changelog_check(struct kafka_changelog *changelog, struct accrete_error *error)
 {
     if (!changelog->publisher) return ACCRETE_OK;
+    struct kafka_topic topic = changelog->topic;
+    const rd_kafka_resp_err_t code = kafka_topic_refresh(&topic, GLANCE_MS);
+    if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
+        return kafka_topic_error(&topic, "publish to", "it was deleted", error);
     struct kafka_span span;
-    TRY(kafka_topic_span(&changelog->topic, context_of(changelog)->shard, &span, error));
+    if (code ||
+        rd_kafka_query_watermark_offsets(topic.client->handle, topic.name, context_of(changelog)->shard,
+                                         &span.first, &span.end, GLANCE_MS))
+        return ACCRETE_OK;
     const bool begins = changelog->frame.commit == 0 || span.first <= (int64_t)changelog->frame.base ||
                         span.first <= changelog->found.span.first;
-    if (span.end >= changelog->end && begins) return ACCRETE_OK;
-    return kafka_topic_error(&changelog->topic, "publish to", "it was recreated or has lost records", error);
+    if (span.end < changelog->end || !begins)
+        return kafka_topic_error(&topic, "publish to", "it was recreated or has lost records", error);
+    changelog->end = span.end;
+    return ACCRETE_OK;
 }

@@ -48,12 +48,12 @@ enum accrete_status kafka_changelog_add(struct kafka_changelog *changelog, struc
 enum accrete_status kafka_changelog_settle(struct kafka_changelog *changelog, struct kafka_mark mark,
                                            struct accrete_error *error);
 
-/* Between commits: take a snapshot a step further, or else delete what is no longer needed. */
+/* Between commits: take a snapshot a step further, or else check the topic and delete what is no longer
+ * needed. */
 enum accrete_status kafka_changelog_rest(struct kafka_changelog *changelog, bool *more,
                                          struct accrete_error *error);
 
 /* Fail if the topic has lost records since it was opened. */
-enum accrete_status kafka_changelog_check(const struct kafka_changelog *changelog,
-                                          struct accrete_error *error);
+enum accrete_status kafka_changelog_check(struct kafka_changelog *changelog, struct accrete_error *error);
 
 #endif

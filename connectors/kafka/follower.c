@@ -95,6 +95,7 @@ static enum accrete_status take_record(void *context, const struct kafka_lane *l
     struct kafka_frame frame;
     TRY(kafka_frame_read(lane, &frame, error));
     follower->next_offset = lane->next_offset;
+    if (!frame.identity) return ACCRETE_OK;
     return follower->restoring ? take_slice(follower, lane, &frame, error)
                                : take_piece(follower, lane, &frame, error);
 }
@@ -148,8 +149,9 @@ static enum accrete_status find_next(const struct kafka_follower *follower, cons
     return ACCRETE_OK;
 }
 
-static enum accrete_status refuse_broken(const struct kafka_follower *follower, struct accrete_error *error)
+static enum accrete_status refuse_broken(struct kafka_follower *follower, struct accrete_error *error)
 {
+    follower->broken = true;
     return error_set(
         error, ACCRETE_BAD_INPUT,
         "partition %d of changelog topic %s has lost records that the store needs. Run once with "
@@ -245,11 +247,13 @@ static bool was_trimmed(const struct kafka_follower *follower, const struct kafk
 
 enum accrete_status kafka_follower_catch_up(struct kafka_follower *follower, struct accrete_error *error)
 {
+    follower->broken = false;
     TRY(replica_abandon(follower->store, error));
     struct kafka_topic topic;
     enum accrete_status status =
         kafka_topic_open(&topic, follower->consumer, context_of(follower)->options->changelog_topic, error);
     for (int tries = status == ACCRETE_OK ? TRIES : 0; tries > 0; tries--) {
+        follower->broken = false;
         status = follow(follower, &topic, error);
         if (status == ACCRETE_OK) break;
         follower->next_offset = 0;

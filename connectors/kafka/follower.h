@@ -19,6 +19,7 @@ struct kafka_follower {
     size_t whole_bytes;                /* Of those, without the pieces of an unfinished entry. */
     uint64_t next_index;
     bool restoring, lost;
+    bool broken; /* The failure is that the changelog has lost records, which its writer makes good. */
 };
 
 /* Apply what has been committed to the changelog. A last commit of the store that is not known to be

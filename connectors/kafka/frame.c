@@ -1,7 +1,5 @@
 #include "kafka/frame.h"
 
-#include <inttypes.h>
-
 #define FRAME_MAGIC "ACL"
 
 enum { FRAME_VERSION = 1, MAGIC_BYTES = sizeof FRAME_MAGIC - 1 };
@@ -9,6 +7,7 @@ enum { FRAME_NUMBERS = sizeof(struct kafka_frame) / sizeof(uint64_t) };
 
 /* Offsets to look back, past markers and aborted records. The reach grows until a record shows. */
 enum { FIRST_REACH = 3, REACH_GROWTH = 4 };
+enum { STRAY_RECORDS = 1000 }; /* This many with no frame, and the topic is taken to be somebody else's. */
 
 void kafka_frame_write(const struct kafka_frame *frame, struct buffer *out)
 {
@@ -33,11 +32,8 @@ enum accrete_status kafka_frame_read(const struct kafka_lane *lane, struct kafka
     uint64_t numbers[FRAME_NUMBERS];
     for (size_t i = 0; i < FRAME_NUMBERS; i++) numbers[i] = cursor_number(&in);
     memcpy(frame, numbers, sizeof numbers);
-    if (!in.failed && frame->identity != 0 && frame->base <= INT64_MAX) return ACCRETE_OK;
-    return error_set(error, ACCRETE_BAD_INPUT,
-                     "changelog topic %s holds a record that `accrete run` did not write, at offset %" PRId64
-                     " of partition %d. Give a new --changelog-topic",
-                     quote(text_of(lane->topic->name)).text, lane->record->offset, lane->partition);
+    if (in.failed || frame->identity == 0 || frame->base > INT64_MAX) *frame = (struct kafka_frame){0};
+    return ACCRETE_OK;
 }
 
 enum accrete_status kafka_frame_at(const struct kafka_topic *topic, int32_t partition, int64_t offset,
@@ -46,18 +42,32 @@ enum accrete_status kafka_frame_at(const struct kafka_topic *topic, int32_t part
     *frame = (struct kafka_frame){0};
     struct kafka_lane lane;
     enum accrete_status status = kafka_lane_open(&lane, topic, partition, offset, error);
-    if (status == ACCRETE_OK) status = kafka_lane_await(&lane, error);
-    if (status == ACCRETE_OK && lane.record) status = kafka_frame_read(&lane, frame, error);
+    while (status == ACCRETE_OK && !frame->identity && !lane.at_end) {
+        status = kafka_lane_await(&lane, error);
+        if (status == ACCRETE_OK && lane.record) status = kafka_frame_read(&lane, frame, error);
+    }
     kafka_lane_close(&lane);
     return status;
 }
 
+struct search {
+    struct kafka_extent *log;
+    size_t strays;
+};
+
 static enum accrete_status note_frame(void *context, const struct kafka_lane *lane,
                                       struct accrete_error *error)
 {
-    struct kafka_extent *log = context;
+    struct search *search = context;
+    struct kafka_extent *log = search->log;
     if (lane->next_offset > log->span.end) log->span.end = lane->next_offset;
-    return kafka_frame_read(lane, &log->last, error);
+    struct kafka_frame frame;
+    TRY(kafka_frame_read(lane, &frame, error));
+    if (frame.identity)
+        log->last = frame;
+    else
+        search->strays++;
+    return ACCRETE_OK;
 }
 
 static enum accrete_status find_last(const struct kafka_topic *topic, int32_t partition, int64_t true_end,
@@ -66,12 +76,20 @@ static enum accrete_status find_last(const struct kafka_topic *topic, int32_t pa
     const struct kafka_span settled = log->span;
     if (true_end > log->span.end) log->span.end = true_end;
     int64_t start = log->span.end;
-    for (int64_t reach = FIRST_REACH; !log->last.identity && start > settled.first; reach *= REACH_GROWTH) {
+    struct search search = {log, 0};
+    for (int64_t reach = FIRST_REACH; start > settled.first && search.strays < STRAY_RECORDS;
+         reach *= REACH_GROWTH) {
         start = settled.end - reach > settled.first ? settled.end - reach : settled.first;
-        TRY(kafka_lane_scan(topic, partition, (struct kafka_span){start, log->span.end}, note_frame, log,
+        search.strays = 0;
+        TRY(kafka_lane_scan(topic, partition, (struct kafka_span){start, log->span.end}, note_frame, &search,
                             error));
+        if (log->last.identity) return ACCRETE_OK;
     }
-    return ACCRETE_OK;
+    if (search.strays == 0) return ACCRETE_OK;
+    return error_set(error, ACCRETE_BAD_INPUT,
+                     "partition %d of changelog topic %s holds records that `accrete run` did not write. "
+                     "Give a new --changelog-topic",
+                     partition, quote(text_of(topic->name)).text);
 }
 
 enum accrete_status kafka_extent_find(const struct kafka_topic *topic, int32_t partition, int64_t true_end,

@@ -27,7 +27,7 @@ struct kafka_frame {
 };
 
 void kafka_frame_write(const struct kafka_frame *frame, struct buffer *out);
-/* The frame of a lane's current record. */
+/* The frame of a lane's current record. It is zero for a stray record, which readers pass over. */
 enum accrete_status kafka_frame_read(const struct kafka_lane *lane, struct kafka_frame *frame,
                                      struct accrete_error *error);
 

@@ -19,7 +19,8 @@ static enum accrete_status recall_position(struct kafka_input *input, struct acc
     TRY(kafka_position_read(position, state.position, error));
     if (text_equal(position->input_topic, text_of(input->context->options->input_topic))) return ACCRETE_OK;
     return error_set(error, ACCRETE_BAD_INPUT,
-                     "the store belongs to input topic %s, not %s. Give that topic, or a new --store",
+                     "the store belongs to input topic %s, not %s. Give that topic, or a new --store and a "
+                     "new --output-topic",
                      quote(position->input_topic).text,
                      quote(text_of(input->context->options->input_topic)).text);
 }

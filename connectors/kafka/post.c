@@ -22,7 +22,7 @@ struct duty {
     struct kafka_client consumer;
     struct kafka_follower follower;
     struct accrete_store *store;
-    bool stands_by;
+    bool stands_by, awaits_mending;
     bool lost_to_another; /* The last failure. */
     bool may_pass;
     int failures;
@@ -102,8 +102,10 @@ static enum accrete_status own(struct duty *duty, struct accrete_error *error)
     post->tally.rejected += tenure.tally.rejected;
     duty->lost_to_another = tenure.superseded;
     if (status == ACCRETE_BAD_INPUT && !tenure.has_run && !tenure.has_followed) {
-        /* The predecessor may have published its very first commit between the two looks. */
+        /* The predecessor may have published its very first commit between the two looks, and it
+         * shows in each topic at a slightly different moment. */
         struct accrete_error ignored;
+        await_news(post, FOLLOW_MS);
         duty->lost_to_another |= follow(duty, &ignored) == ACCRETE_OK && duty->follower.log.last.commit > 0;
     }
     duty->may_pass = !tenure.has_run;
@@ -122,9 +124,25 @@ static enum accrete_status stand_by(struct duty *duty, struct accrete_error *err
     meter_set_state(meter, METER_STANDBY);
     if (!meter && !post->context.options->exit_at_end) return ACCRETE_OK;
     uint64_t unread = 0;
-    TRY(kafka_input_unread(&duty->consumer, accrete_store_state(duty->store), &unread, error));
+    const struct accrete_store_state state = accrete_store_state(duty->store);
+    TRY(kafka_input_unread(&duty->consumer, state, &unread, error));
     meter_note_read(meter, 0, unread, -1, monotonic_us());
-    if (post->context.options->exit_at_end && unread == 0) atomic_store(&post->finished, true);
+    /* What only this store has read is not done until somebody has published it. */
+    if (post->context.options->exit_at_end && unread == 0 && state.released == state.commit)
+        atomic_store(&post->finished, true);
+    return ACCRETE_OK;
+}
+
+static enum accrete_status await_mending(struct duty *duty)
+{
+    struct kafka_post *post = duty->post;
+    if (is_elsewhere(post) && !duty->awaits_mending) {
+        kafka_log(
+            &post->context,
+            "the changelog has lost records; waiting for the instance that runs the graph to write it anew");
+        duty->awaits_mending = true;
+    }
+    await_news(post, RETRY_MS);
     return ACCRETE_OK;
 }
 
@@ -132,7 +150,10 @@ static enum accrete_status serve_single(struct duty *duty, struct accrete_error 
 {
     struct kafka_post *post = duty->post;
     const bool is_owner = atomic_load(&post->may_fence);
-    TRY(follow(duty, error));
+    const enum accrete_status status = follow(duty, error);
+    if (status != ACCRETE_OK && duty->follower.broken && !is_owner) return await_mending(duty);
+    TRY(status);
+    duty->awaits_mending = false;
     if (is_owner && atomic_load(&post->may_fence) && !atomic_load(&post->halt)) {
         meter_note_read(post->crew->service->meter, 0, 0, -1, 0);
         return own(duty, error);

@@ -6,13 +6,16 @@
 /* Tidying syncs the disk too, so in the short gaps of a busy stream it would only delay the next commit. */
 enum { LULL_US = 250 * 1000 };
 
+/* While nothing happens, a sink that has deferred work gets a turn this often. */
+enum { ROUND_US = 1000 * 1000 };
+
 enum task { TASK_WRITE, TASK_TIDY, TASK_CLOSE };
 
-static enum task await_task(struct stages *stages, bool untidy, int64_t idle_at_us)
+static enum task await_task(struct stages *stages, bool uses_lulls, int64_t idle_at_us)
 {
     stages_lock(stages);
     while (!stages->writing && !stages->closing) {
-        if (!untidy)
+        if (!uses_lulls)
             stages_wait(stages, STAGE_WRITER);
         else if (!stages_wait_until(stages, STAGE_WRITER, idle_at_us))
             break;
@@ -33,7 +36,9 @@ static enum accrete_status write_parcel(struct stages *stages, uint64_t *number,
                                      .position = buffer_text(&parcel->position),
                                      .rejects = buffer_text(&parcel->rejects)};
     if (pipeline->store != NULL) {
-        TRY(pipeline->graphs != NULL ? graphs_write(pipeline->graphs, output.position, output.rejects, error) : accrete_store_write(pipeline->store, output.commit, output.position, output.rejects, error));
+        TRY(pipeline->graphs != NULL ? graphs_write(pipeline->graphs, output.position, output.rejects, error)
+                                     : accrete_store_write(pipeline->store, output.commit, output.position,
+                                                           output.rejects, error));
         output.number = accrete_store_state(pipeline->store).commit;
     }
     TRY(pipeline->sink.publish(pipeline->sink.context, &output, error));
@@ -63,7 +68,7 @@ static enum accrete_status serve(struct stages *stages, struct accrete_error *er
     uint64_t number = 0;
     bool untidy = store != NULL;
     for (;;) {
-        switch (await_task(stages, untidy, idle_at_us)) {
+        switch (await_task(stages, untidy || stages->pipeline->sink.rest != NULL, idle_at_us)) {
         case TASK_WRITE:
             TRY(write_parcel(stages, &number, error));
             untidy = store != NULL;
@@ -71,6 +76,7 @@ static enum accrete_status serve(struct stages *stages, struct accrete_error *er
             break;
         case TASK_TIDY:
             TRY(use_lull(stages->pipeline, &untidy, error));
+            if (!untidy) idle_at_us = monotonic_us() + ROUND_US;
             break;
         case TASK_CLOSE:
             return untidy ? accrete_store_tidy(store, &untidy, error) : ACCRETE_OK;
