@@ -1,7 +1,7 @@
 /* Fails each allocation and each write of a workload in turn. Every time, the library must say why, free
  * what it holds, leave a sound store and go on from there as if nothing had happened.
  *
- * Usage: test_faults [guarded|paper] [once|lasting]
+ * Usage: test_faults [guarded|paper] [once|lasting] [replicated]
  */
 #include "fault.h"
 #include "workload.h"
@@ -23,6 +23,9 @@
 static const struct workload_shape SMALL = {.events = 240, .commits = 6, .nodes = 24, .id_bytes = 4000};
 /* Enough nodes for the engine's arrays to be mapped, and then to grow. */
 static const struct workload_shape LARGE = {.events = 16000, .commits = 2, .nodes = 20000, .id_bytes = 8};
+
+static const struct workload_shape REPLICATED = {
+    .events = 48, .commits = 4, .nodes = 8, .id_bytes = 600, .replicated = true};
 
 static enum accrete_method method = ACCRETE_GUARDED;
 static bool lasting;
@@ -137,9 +140,21 @@ static void each_write_is_cut_short(void **state)
     sweep(SMALL, (struct fault_plan){.calls = WRITES, .action = "short"}, "if the disk is full");
 }
 
+static void a_shard_and_its_follower_meet_each_fault(void **state)
+{
+    (void)state;
+    sweep(REPLICATED, (struct fault_plan){.calls = ALLOCATIONS, .action = "ENOMEM", .one_thread = true},
+          "out of memory");
+    const struct score score =
+        sweep(REPLICATED, (struct fault_plan){.calls = FILE_CALLS, .action = "ENOSPC"}, "No space left");
+    assert_int_equal(score.failures, score.calls);
+}
+
 int main(int count, char **arguments)
 {
+    bool replicated = false;
     for (int i = 1; i < count; i++) {
+        if (strcmp(arguments[i], "replicated") == 0) replicated = true;
         if (strcmp(arguments[i], "paper") == 0) method = ACCRETE_PAPER;
         if (strcmp(arguments[i], "lasting") == 0) lasting = true;
     }
@@ -151,5 +166,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(each_write_meets_a_broken_disk),
         cmocka_unit_test(each_write_is_cut_short),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest replicas[] = {cmocka_unit_test(a_shard_and_its_follower_meet_each_fault)};
+    return replicated ? cmocka_run_group_tests(replicas, NULL, NULL)
+                      : cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,7 @@
 #include "workload.h"
 
+#include "replication.h"
+#include "store/graphs.h"
 #include "store/store.h"
 
 #include <fcntl.h>
@@ -54,8 +56,8 @@ static struct accrete_event event_at(const struct workload *workload, size_t at)
                                   .weight = (int64_t)(1 + draw(at, 5, 3)) * ACCRETE_MILLION};
 }
 
-static enum accrete_status check_change(void *context, const struct accrete_change *change,
-                                        struct accrete_error *error)
+enum accrete_status workload_check_change(void *context, const struct accrete_change *change,
+                                          struct accrete_error *error)
 {
     struct workload *workload = context;
     const uint64_t fields[] = {change->event, change->type, change->last, change->community,
@@ -70,6 +72,15 @@ static enum accrete_status check_change(void *context, const struct accrete_chan
     return error_set(error, ACCRETE_CORRUPT, "change %" PRIu64 " differs from a clean run's", change->seq);
 }
 
+struct accrete_settings workload_settings(const struct workload *workload)
+{
+    struct accrete_settings settings = accrete_default_settings();
+    settings.method = workload->shape.method;
+    settings.window_us = (int64_t)workload->shape.nodes * 3 * ACCRETE_MILLION;
+    settings.repeats = ACCRETE_SUM;
+    return settings;
+}
+
 struct session {
     struct workload *workload;
     struct accrete_store *store;
@@ -80,10 +91,7 @@ struct session {
 static enum accrete_status begin(struct session *session, const char *directory, enum accrete_access access,
                                  struct accrete_error *error)
 {
-    struct accrete_settings settings = accrete_default_settings();
-    settings.method = session->workload->shape.method;
-    settings.window_us = (int64_t)session->workload->shape.nodes * 3 * ACCRETE_MILLION;
-    settings.repeats = ACCRETE_SUM;
+    const struct accrete_settings settings = workload_settings(session->workload);
     TRY(accrete_store_open(directory, access, &session->store, error));
     accrete_store_keep_history(session->store, HISTORY_BYTES);
     /* So that faults also fall between the transactions of one commit. */
@@ -116,7 +124,7 @@ static enum accrete_status commit_events(struct session *session, struct accrete
         accrete_store_write(session->store, session->commit, note, note, &ignored) == ACCRETE_OK)
         workload->written = accrete_store_state(session->store).commit;
     TRY(status);
-    TRY(accrete_commit_each_change(session->commit, check_change, workload, error));
+    TRY(accrete_commit_each_change(session->commit, workload_check_change, workload, error));
     accrete_store_release(session->store, workload->written);
     return ACCRETE_OK;
 }
@@ -141,10 +149,10 @@ static enum accrete_status audit(struct session *session, const char *directory,
     if (state.commit == workload->shape.commits && workload->changes > 0 && state.seq != workload->changes)
         return error_set(error, ACCRETE_CORRUPT, "the changes end at %" PRIu64, state.seq);
     TRY(accrete_store_verify(session->store, session->engine, error));
-    return accrete_store_each_change(session->store, 0, check_change, workload, error);
+    return accrete_store_each_change(session->store, 0, workload_check_change, workload, error);
 }
 
-static bool holds_store(const char *directory)
+bool workload_has_store(const char *directory)
 {
     char path[128];
     (void)snprintf(path, sizeof path, "%s/data.mdb", directory);
@@ -153,23 +161,26 @@ static bool holds_store(const char *directory)
 
 enum accrete_status workload_run(struct workload *workload, struct accrete_error *error)
 {
+    if (workload->shape.replicated) return replication_run(workload, error);
     for (size_t half = 1; half <= 2; half++) {
         struct session writing = {.workload = workload};
         TRY(end(&writing, advance(&writing, workload->shape.commits * half / 2, error)));
     }
     struct session reading = {.workload = workload};
     TRY(end(&reading, audit(&reading, workload->store, workload->shape.commits, error)));
-    return holds_store(workload->backup) ? ACCRETE_OK
-                                         : accrete_store_backup(workload->store, workload->backup, error);
+    return workload_has_store(workload->backup)
+               ? ACCRETE_OK
+               : accrete_store_backup(workload->store, workload->backup, error);
 }
 
 enum accrete_status workload_check(struct workload *workload, struct accrete_error *error)
 {
+    if (workload->shape.replicated) return replication_check(workload, error);
     struct session store = {.workload = workload};
     struct session backup = {.workload = workload};
-    if (workload->written > 0 || holds_store(workload->store))
+    if (workload->written > 0 || workload_has_store(workload->store))
         TRY(end(&store, audit(&store, workload->store, workload->written, error)));
-    if (holds_store(workload->backup))
+    if (workload_has_store(workload->backup))
         TRY(end(&backup, audit(&backup, workload->backup, workload->shape.commits, error)));
     return ACCRETE_OK;
 }
@@ -210,6 +221,10 @@ void workload_create(struct workload *workload, struct workload_shape shape)
     struct accrete_store *store = NULL;
     need(workload_run(workload, &error) == ACCRETE_OK, error.message);
     need(accrete_store_open(workload->store, ACCRETE_READ, &store, &error) == ACCRETE_OK, error.message);
+    bool found = false;
+    if (shape.replicated)
+        need(store_choose_graph(store, text_of(REPLICATION_KEPT), &found, &error) == ACCRETE_OK && found,
+             "no graph");
     workload->changes = accrete_store_state(store).seq;
     accrete_store_close(store);
 }

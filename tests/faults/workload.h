@@ -9,6 +9,7 @@ struct workload_shape {
     size_t events, commits;
     size_t nodes; /* In use at one time. Old ones give way to new. */
     size_t id_bytes;
+    bool replicated; /* The store is a shard, and the backup its follower: see replication.h. */
 };
 
 struct workload {
@@ -31,6 +32,11 @@ void workload_reset(struct workload *workload);
 /* Apply the remaining events, with a restart half-way, then verify and back up. A change that differs from
  * the first run's is reported as ACCRETE_CORRUPT. */
 enum accrete_status workload_run(struct workload *workload, struct accrete_error *error);
+
+/* For replication.c. The visitor's context is the workload. */
+accrete_change_visitor workload_check_change;
+struct accrete_settings workload_settings(const struct workload *workload);
+bool workload_has_store(const char *directory);
 
 /* Check that whatever a run left verifies, holds the right changes and has lost no commit. */
 enum accrete_status workload_check(struct workload *workload, struct accrete_error *error);

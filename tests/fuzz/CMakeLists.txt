@@ -19,6 +19,7 @@ endfunction()
 accrete_fuzz(traces traces.c)
 accrete_fuzz(records records.c)
 accrete_fuzz(views views.c)
+accrete_fuzz(replicas replicas.c)
 accrete_fuzz(values values.c settings.c stored.c)
 
 if(ACCRETE_FUZZ)

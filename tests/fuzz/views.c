@@ -5,10 +5,7 @@
 #include "fuzz.h"
 
 #include "accrete_view.h"
-#include "store/store.h"
-
-#include <stdlib.h>
-#include <unistd.h>
+#include "scratch_store.h"
 
 enum { NODES = 12, COMMITS = 12, COMMIT_EVENTS = 8, VALUES_MAX = 256, EDITS_MAX = 8, EDIT_BYTES_MAX = 12 };
 
@@ -64,16 +61,11 @@ static enum accrete_status list_values(void *context, struct accrete_error *erro
     return ACCRETE_OK;
 }
 
-/* Its files are removed at once, and live on for as long as they are open. */
 static void prepare(struct specimen *specimen, enum accrete_method method)
 {
-    char directory[] = "/dev/shm/accrete-fuzz-XXXXXX";
     struct accrete_error error;
-    REQUIRE(mkdtemp(directory) != NULL);
-    REQUIRE_OK(accrete_store_open(directory, ACCRETE_WRITE, &specimen->store, &error), error);
+    specimen->store = store_in_memory(DISK_WRITE);
     struct disk *disk = &specimen->store->disk;
-    REQUIRE(unlinkat(disk->directory, "data.mdb", 0) == 0 && unlinkat(disk->directory, "lock.mdb", 0) == 0);
-    REQUIRE(rmdir(directory) == 0);
     fill(specimen->store, method);
     REQUIRE_OK(disk_read(disk, list_values, specimen, &error), error);
     REQUIRE_OK(accrete_store_viewer(specimen->store, &specimen->viewer, &error), error);
