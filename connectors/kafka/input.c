@@ -81,10 +81,9 @@ static int32_t partitions_end(const struct kafka_input *input)
     return input->context->options->graph_per_key ? input->context->shard + 1 : input->topic.partitions;
 }
 
-enum accrete_status kafka_input_open(struct kafka_input *input, const struct kafka_context *context,
-                                     struct accrete_store_state state, struct accrete_error *error)
+static enum accrete_status reach_cluster(struct kafka_input *input, const struct kafka_context *context,
+                                         struct accrete_store_state state, struct accrete_error *error)
 {
-    const bool is_new = state.commit == 0;
     *input = (struct kafka_input){.context = context, .position.first = context->shard};
     TRY(recall_position(input, state, error));
     if (input->position.first != context->shard)
@@ -92,7 +91,23 @@ enum accrete_status kafka_input_open(struct kafka_input *input, const struct kaf
                          "the store of shard %d holds shard %d. Remove it, and it is restored",
                          context->shard, input->position.first);
     TRY(kafka_consumer_open(&input->consumer, context, NULL, error));
-    TRY(check_cluster(input, is_new, error));
+    return check_cluster(input, state.commit == 0, error);
+}
+
+enum accrete_status kafka_input_screen(const struct kafka_context *context, struct accrete_store_state state,
+                                       struct accrete_error *error)
+{
+    struct kafka_input input;
+    const enum accrete_status status = reach_cluster(&input, context, state, error);
+    kafka_input_close(&input);
+    return status;
+}
+
+enum accrete_status kafka_input_open(struct kafka_input *input, const struct kafka_context *context,
+                                     struct accrete_store_state state, struct accrete_error *error)
+{
+    const bool is_new = state.commit == 0;
+    TRY(reach_cluster(input, context, state, error));
     TRY(kafka_topic_require(&input->topic, &input->consumer, context->options->input_topic, error));
     if (kafka_position_partitions(&input->position) > input->topic.partitions)
         return refuse_shorter(input, input->topic.partitions, error);

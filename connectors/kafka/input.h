@@ -14,6 +14,10 @@ struct kafka_input {
     struct kafka_position position; /* Its topics' names point into the store's state, or are empty. */
 };
 
+/* Refuse a store that has read a topic of another name, or in another cluster. */
+enum accrete_status kafka_input_screen(const struct kafka_context *context, struct accrete_store_state state,
+                                       struct accrete_error *error);
+
 /* Refuse a topic that is not the one which the store has read. Close it even after a failure. */
 enum accrete_status kafka_input_open(struct kafka_input *input, const struct kafka_context *context,
                                      struct accrete_store_state state, struct accrete_error *error);

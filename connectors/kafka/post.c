@@ -135,14 +135,11 @@ static enum accrete_status stand_by(struct duty *duty, struct accrete_error *err
 
 static enum accrete_status await_mending(struct duty *duty)
 {
-    struct kafka_post *post = duty->post;
-    if (is_elsewhere(post) && !duty->awaits_mending) {
-        kafka_log(
-            &post->context,
-            "the changelog has lost records; waiting for the instance that runs the graph to write it anew");
-        duty->awaits_mending = true;
-    }
-    await_news(post, RETRY_MS);
+    if (!duty->awaits_mending)
+        kafka_log(&duty->following,
+                  "the changelog has lost records; any instance that runs the graph will write it anew");
+    duty->awaits_mending = true;
+    await_news(duty->post, RETRY_MS);
     return ACCRETE_OK;
 }
 
