@@ -127,9 +127,15 @@ class Broker:
         found = self.admin.list_topics(timeout=WAIT_S).topics.get(topic)
         return len(found.partitions) if found else 0
 
+    def first(self, topic, partition=0):
+        return self.offset(topic, partition, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED)
+
     def end(self, topic, partition=0, isolation=IsolationLevel.READ_UNCOMMITTED):
+        return self.offset(topic, partition, OffsetSpec.latest(), isolation)
+
+    def offset(self, topic, partition, which, isolation):
         def ask():
-            wanted = {TopicPartition(topic, partition): OffsetSpec.latest()}
+            wanted = {TopicPartition(topic, partition): which}
             (answer,) = self.admin.list_offsets(
                 wanted, isolation_level=isolation, request_timeout=ASK_S
             ).values()
@@ -228,6 +234,10 @@ class Service:
     @property
     def group(self):
         return f"accrete.{self.output}"
+
+    @property
+    def changelog(self):
+        return f"{self.output}.changelog"
 
     def arguments(self):
         topics = ("--input-topic", self.input, "--output-topic", self.output)
