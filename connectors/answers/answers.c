@@ -1,37 +1,52 @@
 /* What all answers have in common, and the one about the whole graph. */
 #include "answers/answers.h"
 
+#include "answers/graphs.h"
+#include "answers/summary.h"
 #include "codec/decimal.h"
 #include "pipeline/position.h"
 #include "support/error.h"
 
+void answer_put_position(yajl_gen json, const struct accrete_stats *stats)
+{
+    put_count(json, "event", stats->events);
+    put_count(json, "seq", stats->changes);
+    put_seconds(json, "time", stats->clock_us, ACCRETE_NO_TIME);
+}
+
 static enum accrete_status write_object(answer_function *function, struct inquiry *inquiry,
                                         struct accrete_error *error)
 {
-    inquiry->state = accrete_view_state(inquiry->view);
-    const struct accrete_stats *stats = &inquiry->state.stats;
     put_object(inquiry->json, NULL);
-    put_count(inquiry->json, "event", stats->events);
-    put_count(inquiry->json, "seq", stats->changes);
-    put_seconds(inquiry->json, "time", stats->clock_us, ACCRETE_NO_TIME);
+    if (inquiry->view != NULL) answer_put_position(inquiry->json, &inquiry->state.stats);
     TRY(function(inquiry, error));
     yajl_gen_map_close(inquiry->json);
     return ACCRETE_OK;
 }
 
-enum accrete_status answer(struct accrete_viewer *viewer, answer_function *function, struct inquiry *inquiry,
-                           struct buffer *out, struct accrete_error *error)
+enum accrete_status answer_plainly(answer_function *function, struct inquiry *inquiry, struct buffer *out,
+                                   struct accrete_error *error)
 {
     struct json_writer writer = {0};
-    inquiry->view = NULL;
     enum accrete_status status = reply_start(&writer, out, inquiry->indented, error);
     inquiry->json = writer.generator;
-    if (status == ACCRETE_OK) status = accrete_view_open(viewer, &inquiry->view, error);
     if (status == ACCRETE_OK) status = write_object(function, inquiry, error);
-    accrete_view_close(inquiry->view);
     json_writer_free(&writer);
     TRY(status);
     return out->failed ? error_no_memory(error) : ACCRETE_OK;
+}
+
+enum accrete_status answer(answer_function *function, struct inquiry *inquiry, struct buffer *out,
+                           struct accrete_error *error)
+{
+    if (source_is_many(&inquiry->source))
+        return answer_plainly(function == answer_stats ? answer_totals : function, inquiry, out, error);
+    TRY(source_open_view(&inquiry->source, &inquiry->view, error));
+    inquiry->state = accrete_view_state(inquiry->view);
+    const enum accrete_status status = answer_plainly(function, inquiry, out, error);
+    source_close_view(&inquiry->source, inquiry->view);
+    inquiry->view = NULL;
+    return status;
 }
 
 enum accrete_status answer_put_at(struct inquiry *inquiry, struct accrete_error *error)
@@ -50,7 +65,7 @@ enum accrete_status answer_put_at(struct inquiry *inquiry, struct accrete_error 
     return ACCRETE_OK;
 }
 
-static void put_settings(yajl_gen json, const struct accrete_settings *settings)
+void put_settings(yajl_gen json, const struct accrete_settings *settings)
 {
     put_object(json, "settings");
     put_text(json, "method", text_of(method_names[settings->method]));
@@ -66,26 +81,33 @@ static void put_settings(yajl_gen json, const struct accrete_settings *settings)
     yajl_gen_map_close(json);
 }
 
-enum accrete_status answer_stats(struct inquiry *inquiry, struct accrete_error *error)
+void put_sizes(yajl_gen json, const struct accrete_stats *stats)
 {
-    (void)error;
-    yajl_gen json = inquiry->json;
-    const struct accrete_view_state *state = &inquiry->state;
-    const struct accrete_stats *stats = &state->stats;
-    const struct accrete_settings settings =
-        state->store.commit > 0 ? state->store.settings : accrete_default_settings();
     put_count(json, "events", stats->events);
     put_count(json, "changes", stats->changes);
     put_count(json, "nodes", stats->nodes);
     put_count(json, "edges", stats->edges);
     put_count(json, "communities", stats->communities);
-    put_real(json, "modularity", state->modularity);
-    put_seconds(json, "clock", stats->clock_us, ACCRETE_NO_TIME);
+}
+
+void put_tallies(yajl_gen json, const struct accrete_stats *stats)
+{
     put_count(json, "moves", stats->moves);
     put_count(json, "self_loops", stats->self_loops);
     put_count(json, "absent_removals", stats->absent_removals);
     put_count(json, "expired", stats->expired);
-    put_count(json, "skipped", position_skipped(state->store.position));
-    put_settings(json, &settings);
+}
+
+enum accrete_status answer_stats(struct inquiry *inquiry, struct accrete_error *error)
+{
+    (void)error;
+    yajl_gen json = inquiry->json;
+    const struct accrete_view_state *state = &inquiry->state;
+    put_sizes(json, &state->stats);
+    put_real(json, "modularity", state->modularity);
+    put_seconds(json, "clock", state->stats.clock_us, ACCRETE_NO_TIME);
+    put_tallies(json, &state->stats);
+    put_count(json, "skipped", inquiry->source.folder == NULL ? position_skipped(state->store.position) : 0);
+    put_settings(json, &state->store.settings);
     return ACCRETE_OK;
 }

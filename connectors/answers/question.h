@@ -19,6 +19,7 @@ enum { QUESTION_LIMIT_MAX = 10000 };
 /* A time that was not given is ACCRETE_NO_TIME. */
 struct question {
     const char *id;
+    const char *match; /* What a graph's name must contain. */
     int64_t at_us;
     int64_t offset;
     int64_t limit; /* 0: as many as is usual for the question. */

@@ -3,16 +3,16 @@
 #ifndef ACCRETE_HTTP_DIGESTS_H
 #define ACCRETE_HTTP_DIGESTS_H
 
-#include "answers/answers.h"
+#include "answers/graphs.h"
 
 #include <pthread.h>
 
 struct digest {
     pthread_mutex_t lock; /* Guards the whole of what it is part of. */
     bool filled;
-    uint64_t commit; /* That it was made from. */
+    uint64_t version; /* Of what it was made from. */
     int64_t due_us;
-    uint64_t seen_commit; /* The store's latest, and since when it has been. */
+    uint64_t seen_version; /* The latest, and since when it has been. */
     int64_t seen_us;
 };
 
@@ -31,23 +31,46 @@ struct timeline_entry {
 /* A ring for each power of two of size, so that a flood of small changes pushes out no large one. */
 struct timeline {
     struct digest digest;
-    uint64_t seq; /* Read up to here. */
+    struct buffer graph; /* Its name. */
+    uint64_t seq;        /* Read up to here. */
     uint64_t counts[TIMELINE_RINGS];
     struct timeline_entry rings[TIMELINE_RINGS][TIMELINE_LIMIT_MAX];
 };
 
-enum { SHARED_ANSWERS = 64 };
+/* What a page that is open on one graph needs. It passes to another graph when it is the longest unused. */
+struct watched_graph {
+    uint64_t name_hash, last_use; /* Guarded by watched_lock. */
+    struct shared_answer map;
+    struct timeline timeline;
+};
+
+struct shared_census {
+    struct digest digest;
+    struct census census;
+};
+
+enum { SHARED_ANSWERS = 64, WATCHED_GRAPHS = 32 };
 
 struct digests {
-    struct shared_answer map;
     struct shared_answer answers[SHARED_ANSWERS]; /* By the hash of their questions. */
-    struct timeline timeline;
+    struct shared_census census;
+    pthread_mutex_t watched_lock;
+    uint64_t uses;
+    struct watched_graph *watched[WATCHED_GRAPHS]; /* Made when first needed. */
 };
 
 void digests_init(struct digests *digests); /* Zero them first. */
 void digests_free(struct digests *digests);
 
+/* The place for a graph, or NULL if memory is short. What is in it may be of another graph. */
+struct watched_graph *digests_watch(struct digests *digests, struct accrete_text name);
+
 struct exchange;
+
+/* Of the request's source, which is many. */
+enum accrete_status digests_census(struct exchange *exchange, struct census *census,
+                                   struct accrete_error *error);
+
 typedef enum accrete_status digest_filler(struct exchange *exchange, void *context,
                                           struct accrete_error *error);
 

@@ -14,9 +14,9 @@
 struct http_server {
     struct MHD_Daemon *daemon;
     const struct listener *listener;
-    struct accrete_viewer *viewer;
+    struct graph_source source;
     struct meter *meter;
-    int data_file; /* Only to be measured. */
+    int data_file; /* Or the folder of shards. Only to be measured. */
     struct digests digests;
     sem_t turns;
     atomic_int streams;
@@ -31,7 +31,7 @@ struct exchange {
     /* From the parameters. filter.after_seq is −1 if it was not given. */
     struct inquiry inquiry;
     struct change_filter filter;
-    struct buffer wording; /* The path and the parameters, which tell one question from another. */
+    struct buffer wording; /* The path, parameters and graph, which tell one question from another. */
 
     /* A route writes the body, or else makes a response of its own. */
     struct buffer body;
@@ -45,9 +45,13 @@ route_function route_status, route_metrics, route_changes, route_map, route_time
 route_function
     route_shared; /* Gives the route's answer, or a recent one to the same question if that was dear. */
 
-/* Of the store's latest commit, without its position. */
-enum accrete_status read_state(const struct http_server *server, struct accrete_view_state *state,
+/* Of the graph's latest commit, without its position. */
+enum accrete_status read_state(struct graph_source *source, struct accrete_view_state *state,
                                struct accrete_error *error);
+
+/* The last seq that may be handed out as a change. Under `run`, a commit that has not been published is
+ * undone if another instance takes over, and its numbers then go to other changes. */
+uint64_t final_seq(const struct graph_source *source, const struct accrete_view_state *state);
 
 /* Read the request's parameters. `names` has the allowed ones, with spaces between. */
 enum accrete_status read_parameters(struct exchange *exchange, const char *names,
@@ -67,6 +71,12 @@ static inline void take_turn(struct http_server *server)
 static inline void end_turn(struct http_server *server)
 {
     (void)sem_post(&server->turns);
+}
+
+/* Empty for the one graph of a store. */
+static inline struct accrete_text graph_of(const struct exchange *exchange)
+{
+    return text_of(exchange->inquiry.source.name != NULL ? exchange->inquiry.source.name : "");
 }
 
 static inline const char *header_of(const struct exchange *exchange, const char *name)

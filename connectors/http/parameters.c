@@ -30,9 +30,12 @@ static enum accrete_status read_value(struct exchange *exchange, const char *nam
         const char **text;
         int64_t *time_us, *count;
         double least, most;
+        bool may_be_empty;
     } fields[] = {
         {"id", .text = &question->id},
         {"node", .text = &filter->node},
+        {"graph", .text = &exchange->inquiry.source.name, .may_be_empty = true},
+        {"match", .text = &question->match, .may_be_empty = true},
         {"at", .time_us = &question->at_us},
         {"born_after", .time_us = &question->born_after_us},
         {"born_before", .time_us = &question->born_before_us},
@@ -49,7 +52,8 @@ static enum accrete_status read_value(struct exchange *exchange, const char *nam
         if (fields[i].count != NULL)
             return read_count(value, fields[i].least, fields[i].most, fields[i].count, error);
         *fields[i].text = value;
-        return *value != '\0' ? ACCRETE_OK : error_set(error, ACCRETE_BAD_SETTING, "an id");
+        return *value != '\0' || fields[i].may_be_empty ? ACCRETE_OK
+                                                        : error_set(error, ACCRETE_BAD_SETTING, "an id");
     }
     if (strcmp(name, "type") == 0) return read_choices(value, change_type_names, &filter->types, error);
     unsigned order = 0;

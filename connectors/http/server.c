@@ -1,6 +1,7 @@
 /* Running libmicrohttpd: checking each request, finding its route and sending the response. */
 #include "http/exchange.h"
 
+#include "answers/graphs.h"
 #include "http/page_files.h"
 #include "pipeline/clock.h"
 #include "support/error.h"
@@ -45,14 +46,14 @@ void write_error(struct buffer *out, const char *message)
     json_writer_free(&writer);
 }
 
-enum accrete_status read_state(const struct http_server *server, struct accrete_view_state *state,
+enum accrete_status read_state(struct graph_source *source, struct accrete_view_state *state,
                                struct accrete_error *error)
 {
     struct accrete_view *view = NULL;
-    TRY(accrete_view_open(server->viewer, &view, error));
+    TRY(source_open_view(source, &view, error));
     *state = accrete_view_state(view);
     state->store.position = (struct accrete_text){0};
-    accrete_view_close(view);
+    source_close_view(source, view);
     return ACCRETE_OK;
 }
 
@@ -93,37 +94,74 @@ static enum accrete_status route_readiness(struct exchange *exchange, struct acc
     if (server->meter != NULL && meter_read(server->meter).state == METER_STARTING)
         return refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "starting", error);
     TRY(check_store(exchange, error));
-    return route_health(exchange, error);
+    /* One shard that is being restored must not keep questions from the others. */
+    if (server->source.folder != NULL) return route_health(exchange, error);
+    struct accrete_view_state state;
+    struct accrete_error cause; /* It names a path, and this route needs no token. */
+    take_turn(server);
+    const enum accrete_status status = read_state(&exchange->inquiry.source, &state, &cause);
+    end_turn(server);
+    if (status == ACCRETE_OK) return route_health(exchange, error);
+    return refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the store cannot be read just now", error);
 }
 
 static enum accrete_status route_fresh(struct exchange *exchange, struct accrete_error *error)
 {
-    return answer(exchange->server->viewer, exchange->answer, &exchange->inquiry, &exchange->body, error);
+    /* The totals of many graphs take a walk over all of them. */
+    if (source_is_many(&exchange->inquiry.source)) return route_shared(exchange, error);
+    return answer(exchange->answer, &exchange->inquiry, &exchange->body, error);
 }
+
+enum scope {
+    OF_ONE,        /* The graph that the request or the server names. */
+    OF_ONE_OR_ALL, /* The same if there is one. */
+    OF_ALL
+};
 
 static const struct route {
     const char *path;
     const char *parameters; /* NULL for a route that tells nothing of the graph, and needs no token. */
+    enum scope scope;
     route_function *function;
     answer_function *answer;
 } routes[] = {
-    {"/api/node", "id at limit", route_fresh, answer_node},
-    {"/api/community", "id at offset limit", route_shared, answer_community},
-    {"/api/top", "by min_size max_size born_after born_before limit", route_shared, answer_top},
-    {"/api/stats", "", route_fresh, answer_stats},
-    {"/api/map", "", route_map, answer_map},
-    {"/api/status", "", route_status, NULL},
-    {"/api/timeline", "after_seq min_size limit", route_timeline, NULL},
-    {"/api/changes", "after_seq type community node min_size", route_changes, NULL},
-    {"/metrics", "", route_metrics, NULL},
-    {"/healthz", NULL, route_health, NULL},
-    {"/readyz", NULL, route_readiness, NULL},
+    {"/api/node", "id at limit graph", OF_ONE, route_fresh, answer_node},
+    {"/api/community", "id at offset limit graph", OF_ONE, route_shared, answer_community},
+    {"/api/top", "by min_size max_size born_after born_before limit graph", OF_ONE, route_shared, answer_top},
+    {"/api/stats", "graph", OF_ONE_OR_ALL, route_fresh, answer_stats},
+    {"/api/graphs", "match offset limit", OF_ALL, route_shared, answer_graphs},
+    {"/api/map", "graph", OF_ONE, route_map, answer_map},
+    {"/api/status", "graph", OF_ONE_OR_ALL, route_status, NULL},
+    {"/api/timeline", "after_seq min_size limit graph", OF_ONE, route_timeline, NULL},
+    {"/api/changes", "after_seq type community node min_size graph", OF_ONE, route_changes, NULL},
+    {"/metrics", "", OF_ALL, route_metrics, NULL},
+    {"/healthz", NULL, OF_ALL, route_health, NULL},
+    {"/readyz", NULL, OF_ALL, route_readiness, NULL},
 };
+
+static enum accrete_status choose_graph(struct exchange *exchange, enum scope scope,
+                                        struct accrete_error *error)
+{
+    struct graph_source *source = &exchange->inquiry.source;
+    if (scope == OF_ALL || (source->name != NULL && *source->name == '\0')) source->name = NULL;
+    if (scope == OF_ONE && source_is_many(source))
+        return error_set(error, ACCRETE_BAD_SETTING,
+                         "this server has many graphs, so this route needs the parameter graph; /api/graphs "
+                         "lists them");
+    if (source->name == NULL) return ACCRETE_OK;
+    if (source->folder == NULL)
+        return error_set(error, ACCRETE_BAD_SETTING,
+                         "this server has a single graph, with no name; leave out the parameter graph");
+    if (graph_name_check("graph", text_of(source->name), error) != ACCRETE_OK) return ACCRETE_BAD_SETTING;
+    buffer_put_text(&exchange->wording, text_of(source->name));
+    return exchange->wording.failed ? error_no_memory(error) : ACCRETE_OK;
+}
 
 static enum accrete_status follow(struct exchange *exchange, const struct route *route,
                                   struct accrete_error *error)
 {
     struct http_server *server = exchange->server;
+    exchange->inquiry.source = server->source;
     if (route->parameters == NULL) return route->function(exchange, error);
     if (!listener_authorises(server->listener, header_of(exchange, MHD_HTTP_HEADER_AUTHORIZATION)))
         return refuse(exchange, MHD_HTTP_UNAUTHORIZED,
@@ -132,6 +170,7 @@ static enum accrete_status follow(struct exchange *exchange, const struct route 
     exchange->answer = route->answer;
     buffer_put_text(&exchange->wording, text_of(route->path));
     TRY(read_parameters(exchange, route->parameters, error));
+    TRY(choose_graph(exchange, route->scope, error));
     take_turn(server);
     const enum accrete_status status = route->function(exchange, error);
     end_turn(server);
@@ -169,6 +208,8 @@ static unsigned code_of(const struct exchange *exchange, enum accrete_status sta
     if (exchange->code != 0) return exchange->code;
     if (status == ACCRETE_OK) return MHD_HTTP_OK;
     if (status == ACCRETE_BAD_SETTING) return MHD_HTTP_BAD_REQUEST;
+    if (exchange->inquiry.source.miss == GRAPH_ABSENT) return MHD_HTTP_NOT_FOUND;
+    if (exchange->inquiry.source.miss == GRAPH_UNAVAILABLE) return MHD_HTTP_SERVICE_UNAVAILABLE;
     if (status == ACCRETE_BAD_INPUT) return exchange->inquiry.absent ? MHD_HTTP_NOT_FOUND : MHD_HTTP_GONE;
     return MHD_HTTP_INTERNAL_SERVER_ERROR;
 }
@@ -233,19 +274,18 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 
 /* ---- Starting and stopping ---- */
 
-enum accrete_status http_start(struct listener *listener, const char *directory,
-                               struct accrete_viewer *viewer, struct meter *meter,
-                               struct http_server **server, struct accrete_error *error)
+enum accrete_status http_start(struct listener *listener, const char *directory, struct graph_source source,
+                               struct meter *meter, struct http_server **server, struct accrete_error *error)
 {
     struct http_server *made = calloc(1, sizeof *made);
     if (made == NULL) return error_no_memory(error);
     made->listener = listener;
-    made->viewer = viewer;
+    made->source = source;
     made->meter = meter;
     digests_init(&made->digests);
     (void)sem_init(&made->turns, 0, TURNS);
     char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/data.mdb", directory);
+    (void)snprintf(path, sizeof path, "%s/%s", directory, source.folder != NULL ? "." : "data.mdb");
     made->data_file = open(path, O_PATH | O_CLOEXEC);
     made->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request,

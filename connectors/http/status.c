@@ -11,8 +11,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { STAT_BLOCK_BYTES = 512 };
-
 /* The brokers are asked once a second, so one late answer does not count as an outage. */
 enum { SILENCE_US = 5000 * 1000 };
 
@@ -21,6 +19,12 @@ struct condition {
     const char *state;
     struct meter_reading reading;
     double rate, churn, lag, delay, progress, dead_letters, brokers_up, memory, disk;
+
+    /* Of the request's source. */
+    bool many;
+    struct census census; /* For one graph, only the stats and the settings. */
+    double modularity;
+    struct accrete_error unreadable; /* Why the one graph of a store cannot be read just now, or empty. */
 };
 
 static double seconds(int64_t time_us)
@@ -35,11 +39,26 @@ static struct condition condition_of(const struct http_server *server)
                                               [METER_RUNNING] = "running",
                                               [METER_ENDED] = "ended",
                                               [METER_STANDBY] = "standby"};
-    struct condition now = {"stored", {0}, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    struct condition now = {"stored",
+                            {0},
+                            NAN,
+                            NAN,
+                            NAN,
+                            NAN,
+                            NAN,
+                            NAN,
+                            NAN,
+                            NAN,
+                            NAN,
+                            .census.stats.clock_us = ACCRETE_NO_TIME,
+                            .modularity = NAN};
     uint64_t memory = 0;
     struct stat file;
     if (memory_in_use(&memory)) now.memory = (double)memory;
-    if (fstat(server->data_file, &file) == 0) now.disk = (double)file.st_blocks * STAT_BLOCK_BYTES;
+    if (server->source.folder != NULL)
+        now.disk = (double)shard_folder_disk_bytes(shard_folder_directory(server->source.folder));
+    else if (fstat(server->data_file, &file) == 0)
+        now.disk = (double)file.st_blocks * S_BLKSIZE;
     if (server->meter == NULL) return now;
     now.reading = meter_read(server->meter);
     now.state = state_names[now.reading.state];
@@ -53,18 +72,47 @@ static struct condition condition_of(const struct http_server *server)
     return now;
 }
 
+/* The process is worth watching while its store is being restored, so that is no failure. */
+static enum accrete_status read_condition(struct exchange *exchange, struct condition *now,
+                                          struct accrete_error *error)
+{
+    struct graph_source *source = &exchange->inquiry.source;
+    *now = condition_of(exchange->server);
+    now->many = source_is_many(source);
+    if (now->many) return digests_census(exchange, &now->census, error);
+    struct accrete_view_state state;
+    const enum accrete_status status = read_state(source, &state, error);
+    if (source->folder == NULL && source->miss == GRAPH_UNAVAILABLE) {
+        now->unreadable = *error;
+        return ACCRETE_OK;
+    }
+    TRY(status);
+    now->census =
+        (struct census){.stats = state.stats, .has_settings = true, .settings = state.store.settings};
+    now->modularity = state.modularity;
+    return ACCRETE_OK;
+}
+
 static enum accrete_status answer_status(struct inquiry *inquiry, struct accrete_error *error)
 {
     (void)error;
     yajl_gen json = inquiry->json;
     const struct condition *now = inquiry->context;
-    const struct accrete_view_state *state = &inquiry->state;
+    const struct census *census = &now->census;
+    answer_put_position(json, &census->stats);
     put_text(json, "state", text_of(now->state));
-    put_count(json, "nodes", state->stats.nodes);
-    put_count(json, "edges", state->stats.edges);
-    put_count(json, "communities", state->stats.communities);
-    put_real(json, "modularity", state->modularity);
-    put_text(json, "objective", text_of(objective_names[state->store.settings.objective]));
+    if (now->many) put_census(json, census);
+    if (inquiry->source.name != NULL) {
+        put_text(json, "graph", text_of(inquiry->source.name));
+        put_count(json, "shard", (uint64_t)inquiry->source.shard);
+    }
+    if (*now->unreadable.message != '\0') put_text(json, "unreadable", text_of(now->unreadable.message));
+    put_count(json, "nodes", census->stats.nodes);
+    put_count(json, "edges", census->stats.edges);
+    put_count(json, "communities", census->stats.communities);
+    put_real(json, "modularity", now->modularity);
+    put_text(json, "objective",
+             text_of(census->has_settings ? objective_names[census->settings.objective] : ""));
     put_real(json, "rate", now->rate);
     put_real(json, "churn", now->churn);
     put_real(json, "lag", now->lag);
@@ -82,9 +130,10 @@ static enum accrete_status answer_status(struct inquiry *inquiry, struct accrete
 
 enum accrete_status route_status(struct exchange *exchange, struct accrete_error *error)
 {
-    const struct condition now = condition_of(exchange->server);
-    struct inquiry inquiry = {.context = &now};
-    return answer(exchange->server->viewer, answer_status, &inquiry, &exchange->body, error);
+    struct condition now;
+    TRY(read_condition(exchange, &now, error));
+    struct inquiry inquiry = {.source = exchange->inquiry.source, .context = &now};
+    return answer_plainly(answer_status, &inquiry, &exchange->body, error);
 }
 
 /* ---- Prometheus ---- */
@@ -118,26 +167,40 @@ static void put_delays(struct buffer *out, const struct meter_reading *reading)
     put_line(out, "accrete_%s_count %" PRIu64, name, reading->commits);
 }
 
+static double count_if(bool known, uint64_t count)
+{
+    return known ? (double)count : NAN;
+}
+
 enum accrete_status route_metrics(struct exchange *exchange, struct accrete_error *error)
 {
-    const struct condition now = condition_of(exchange->server);
-    struct accrete_view_state state;
-    TRY(read_state(exchange->server, &state, error));
-    const struct accrete_stats *stats = &state.stats;
+    struct condition now;
+    TRY(read_condition(exchange, &now, error));
+    const struct accrete_stats *stats = &now.census.stats;
+    const bool read = *now.unreadable.message == '\0';
+    /* A sum over many graphs falls when one leaves, which Prometheus would take for a restart and a burst. */
+    const bool counts = read && !now.many;
     const struct {
         const char *name;
         double value;
         const char *help;
     } metrics[] = {
-        {"events_total", (double)stats->events, "Events that the store has accepted."},
-        {"changes_total", (double)stats->changes, "Changes in the store's life, which is the last seq."},
-        {"moves_total", (double)stats->moves, "Moves of a node from one community to another."},
-        {"expired_edges_total", (double)stats->expired, "Edges that left the window."},
+        {"events_total", count_if(counts, stats->events), "Events that the store has accepted."},
+        {"changes_total", count_if(counts, stats->changes),
+         "Changes in the store's life, which is the last seq."},
+        {"moves_total", count_if(counts, stats->moves), "Moves of a node from one community to another."},
+        {"expired_edges_total", count_if(counts, stats->expired), "Edges that left the window."},
         {"dead_letters_total", now.dead_letters, "Input that this process turned away."},
-        {"nodes", (double)stats->nodes, "Nodes in the graph."},
-        {"edges", (double)stats->edges, "Linked pairs in the graph."},
-        {"communities", (double)stats->communities, "Living communities."},
-        {"modularity", state.modularity, "Modularity of the communities, at resolution 1."},
+        {"standby", count_if(exchange->server->meter != NULL, now.reading.state == METER_STANDBY),
+         "1 while this instance waits for another to stop, or else 0."},
+        {"graphs", count_if(now.many, now.census.graphs), "Graphs on this instance."},
+        {"shards", count_if(now.many, now.census.shards), "Shards on this instance."},
+        {"unreadable_shards", count_if(now.many, now.census.unreadable),
+         "Shards that are being restored, or are damaged."},
+        {"nodes", count_if(read, stats->nodes), "Nodes in the graph."},
+        {"edges", count_if(read, stats->edges), "Linked pairs in the graph."},
+        {"communities", count_if(read, stats->communities), "Living communities."},
+        {"modularity", now.modularity, "Modularity of the communities, at resolution 1."},
         {"clock_seconds", stats->clock_us != ACCRETE_NO_TIME ? seconds(stats->clock_us) : NAN,
          "The greatest event time."},
         {"event_rate", now.rate, "Events a second, over the last two seconds."},

@@ -5,6 +5,7 @@
 #include "codec/decimal.h"
 #include "codec/record.h"
 #include "pipeline/clock.h"
+#include "pipeline/position.h"
 #include "support/error.h"
 
 #include <inttypes.h>
@@ -22,7 +23,8 @@ enum {
 struct stream {
     struct http_server *server;
     struct change_filter filter; /* Its after_seq moves on. */
-    char *node;
+    struct graph_source source;
+    char *node, *graph; /* For the filter and the source, which outlive the request. */
     struct record_encoder *encoder;
     struct buffer pending;
     size_t sent;
@@ -73,17 +75,27 @@ static enum accrete_status check_kept(const struct accrete_store_state *stored, 
                      stored->dropped);
 }
 
+uint64_t final_seq(const struct graph_source *source, const struct accrete_view_state *state)
+{
+    struct cursor position = cursor_over(state->store.position);
+    const bool from_kafka = source->folder != NULL || cursor_number(&position) == POSITION_KAFKA;
+    return from_kafka ? state->released_seq : state->store.seq;
+}
+
 static enum accrete_status read_slice(struct stream *stream, bool *caught_up, struct accrete_error *error)
 {
     struct accrete_view *view = NULL;
-    TRY(accrete_view_open(stream->server->viewer, &view, error));
-    const struct accrete_store_state stored = accrete_view_state(view).store;
-    enum accrete_status status = check_kept(&stored, stream->filter.after_seq, error);
-    if (status == ACCRETE_OK)
-        status = accrete_view_each_change(view, (uint64_t)stream->filter.after_seq, SLICE_CHANGES, put_change,
-                                          stream, error);
-    accrete_view_close(view);
-    *caught_up = (uint64_t)stream->filter.after_seq >= stored.seq;
+    TRY(source_open_view(&stream->source, &view, error));
+    const struct accrete_view_state state = accrete_view_state(view);
+    const uint64_t first = (uint64_t)stream->filter.after_seq;
+    const uint64_t last = final_seq(&stream->source, &state);
+    enum accrete_status status = check_kept(&state.store, stream->filter.after_seq, error);
+    if (status == ACCRETE_OK && first < last)
+        status =
+            accrete_view_each_change(view, first, last - first < SLICE_CHANGES ? last - first : SLICE_CHANGES,
+                                     put_change, stream, error);
+    source_close_view(&stream->source, view);
+    *caught_up = (uint64_t)stream->filter.after_seq >= last;
     return is_full(stream) ? ACCRETE_OK : status;
 }
 
@@ -92,12 +104,13 @@ static void refill(struct stream *stream)
 {
     stream->pending.length = stream->sent = 0;
     const bool stopping = atomic_load(&stream->server->stopping);
-    bool caught_up = false;
+    bool caught_up = true;
     struct accrete_error error;
     take_turn(stream->server);
     const enum accrete_status status = read_slice(stream, &caught_up, &error);
     end_turn(stream->server);
-    if (status != ACCRETE_OK) {
+    /* A store that is being restored will be back, with the same changes. */
+    if (status != ACCRETE_OK && stream->source.miss != GRAPH_UNAVAILABLE) {
         put(&stream->pending, "event: error\ndata: ");
         write_error(&stream->pending, error.message);
         put(&stream->pending, "\n\n");
@@ -138,6 +151,7 @@ static void close_stream(void *context)
     if (stream->encoder != NULL) record_encoder_destroy(stream->encoder);
     buffer_free(&stream->pending);
     free(stream->node);
+    free(stream->graph);
     free(stream);
 }
 
@@ -148,10 +162,13 @@ static enum accrete_status find_start(struct exchange *exchange, struct accrete_
     if (last_id != NULL && read_count(last_id, 0, QUESTION_COUNT_MAX, after_seq, error) != ACCRETE_OK)
         return error_set(error, ACCRETE_BAD_SETTING, "Last-Event-ID expects %s, not %s", error->message,
                          quote(text_of(last_id)).text);
-    struct accrete_view_state state;
-    TRY(read_state(exchange->server, &state, error));
+    struct graph_source *source = &exchange->inquiry.source;
+    struct accrete_view *view = NULL;
+    TRY(source_open_view(source, &view, error));
+    const struct accrete_view_state state = accrete_view_state(view);
     const struct accrete_store_state stored = state.store;
-    if (*after_seq < 0) *after_seq = (int64_t)stored.seq;
+    if (*after_seq < 0) *after_seq = (int64_t)final_seq(source, &state);
+    source_close_view(source, view);
     if ((uint64_t)*after_seq > stored.seq)
         return error_set(error, ACCRETE_BAD_SETTING,
                          "seq %" PRId64 " is not from this store, whose last change is %" PRIu64, *after_seq,
@@ -162,7 +179,8 @@ static enum accrete_status find_start(struct exchange *exchange, struct accrete_
 static enum accrete_status open_stream(struct exchange *exchange, struct stream *stream,
                                        struct accrete_error *error)
 {
-    *stream = (struct stream){.server = exchange->server, .filter = exchange->filter};
+    *stream = (struct stream){
+        .server = exchange->server, .filter = exchange->filter, .source = exchange->inquiry.source};
     if (atomic_fetch_add(&stream->server->streams, 1) >= STREAMS_MAX) {
         exchange->code = MHD_HTTP_SERVICE_UNAVAILABLE;
         return error_set(error, ACCRETE_FAILED, "%d streams are open already", STREAMS_MAX);
@@ -170,6 +188,10 @@ static enum accrete_status open_stream(struct exchange *exchange, struct stream 
     if (stream->filter.node != NULL) {
         stream->filter.node = stream->node = strdup(stream->filter.node);
         if (stream->node == NULL) return error_no_memory(error);
+    }
+    if (stream->source.name != NULL) {
+        stream->source.name = stream->graph = strdup(stream->source.name);
+        if (stream->graph == NULL) return error_no_memory(error);
     }
     stream->encoder = record_encoder_create(RECORD_JSON);
     if (stream->encoder == NULL) return error_no_memory(error);

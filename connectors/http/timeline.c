@@ -28,27 +28,50 @@ static enum accrete_status gather(void *context, const struct accrete_change *ch
     return entry->json.failed ? error_no_memory(error) : ACCRETE_OK;
 }
 
-static enum accrete_status read_latest(struct timeline *timeline, struct accrete_view *view,
-                                       struct accrete_error *error)
+static void start_again(struct timeline *timeline)
 {
-    const struct accrete_store_state stored = accrete_view_state(view).store;
-    if (stored.seq > timeline->seq + READ_MAX) timeline->seq = stored.seq - READ_MAX;
-    if (stored.dropped > timeline->seq) timeline->seq = stored.dropped;
+    timeline->digest.filled = false;
+    timeline->seq = 0;
+    memset(timeline->counts, 0, sizeof timeline->counts);
+}
+
+static enum accrete_status read_latest(struct timeline *timeline, const struct graph_source *source,
+                                       struct accrete_view *view, struct accrete_error *error)
+{
+    const struct accrete_view_state state = accrete_view_state(view);
+    const uint64_t last = final_seq(source, &state);
+    if (last < timeline->seq) start_again(timeline); /* An older copy has taken the shard's place. */
+    if (last > timeline->seq + READ_MAX) timeline->seq = last - READ_MAX;
+    if (state.store.dropped > timeline->seq) timeline->seq = state.store.dropped;
+    if (last <= timeline->seq) return ACCRETE_OK;
     struct gathering gathering = {timeline, record_encoder_create(RECORD_JSON)};
     if (gathering.encoder == NULL) return error_no_memory(error);
     const enum accrete_status status =
-        accrete_view_each_change(view, timeline->seq, READ_MAX, gather, &gathering, error);
+        accrete_view_each_change(view, timeline->seq, last - timeline->seq, gather, &gathering, error);
     record_encoder_destroy(gathering.encoder);
     return status;
 }
 
 static enum accrete_status fill(struct exchange *exchange, void *context, struct accrete_error *error)
 {
+    struct graph_source *source = &exchange->inquiry.source;
     struct accrete_view *view = NULL;
-    TRY(accrete_view_open(exchange->server->viewer, &view, error));
-    const enum accrete_status status = read_latest(context, view, error);
-    accrete_view_close(view);
+    TRY(source_open_view(source, &view, error));
+    const enum accrete_status status = read_latest(context, source, view, error);
+    source_close_view(source, view);
     return status;
+}
+
+static enum accrete_status refresh(struct timeline *timeline, struct exchange *exchange,
+                                   struct accrete_error *error)
+{
+    const struct accrete_text name = graph_of(exchange);
+    if (timeline->graph.failed || !text_equal(name, buffer_text(&timeline->graph))) {
+        start_again(timeline);
+        buffer_clear(&timeline->graph);
+        buffer_append(&timeline->graph, name.bytes, name.length);
+    }
+    return digest_refresh(&timeline->digest, false, fill, timeline, exchange, error);
 }
 
 /* Take the newest entry of any ring that is left. `ends` has how far each ring has been taken. */
@@ -89,14 +112,16 @@ static void put_timeline(yajl_gen json, const struct timeline *timeline, const s
 
 enum accrete_status route_timeline(struct exchange *exchange, struct accrete_error *error)
 {
-    struct timeline *timeline = &exchange->server->digests.timeline;
+    struct watched_graph *watched = digests_watch(&exchange->server->digests, graph_of(exchange));
+    if (watched == NULL) return error_no_memory(error);
+    struct timeline *timeline = &watched->timeline;
     const size_t limit = question_limit(&exchange->inquiry.question, USUAL_LIMIT);
     if (limit > TIMELINE_LIMIT_MAX)
         return error_set(error, ACCRETE_BAD_SETTING, "the timeline's limit is at most %d",
                          TIMELINE_LIMIT_MAX);
     struct json_writer writer = {0};
     (void)pthread_mutex_lock(&timeline->digest.lock);
-    enum accrete_status status = digest_refresh(&timeline->digest, false, fill, timeline, exchange, error);
+    enum accrete_status status = refresh(timeline, exchange, error);
     if (status == ACCRETE_OK) status = reply_start(&writer, &exchange->body, false, error);
     if (status == ACCRETE_OK) put_timeline(writer.generator, timeline, &exchange->filter, limit);
     (void)pthread_mutex_unlock(&timeline->digest.lock);

@@ -1,6 +1,7 @@
 /* Naming, marking, listing, moving and deleting what is in a folder of shards. */
 #include "shards/files.h"
 
+#include "store/store.h"
 #include "support/error.h"
 
 #include <dirent.h>
@@ -8,10 +9,10 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #define MARK "graphs"
@@ -21,17 +22,18 @@
 /* It is compared, because a file of that name may be the user's own. */
 static const char MARK_TEXT[] = "This folder holds the shards of `accrete run --graph-per-key`.\n";
 
-enum { FILE_MODE = 0666, DIRECTORY_MODE = 0777 };
+enum { FILE_MODE = 0666 };
 
 static enum accrete_status check(bool done, const char *path, struct accrete_error *error)
 {
     return done ? ACCRETE_OK : error_set(error, ACCRETE_FAILED, "store %s: %s", path, strerror(errno));
 }
 
-static struct shard_path path_in(const char *directory, const char *name)
+struct shard_path files_path(const char *directory, const char *name)
 {
     struct shard_path path;
-    (void)snprintf(path.text, sizeof path.text, "%s/%s", directory, name);
+    /* Cut short, it could name something else. */
+    if (snprintf(path.text, sizeof path.text, "%s/%s", directory, name) >= PATH_MAX) path.text[0] = '\0';
     return path;
 }
 
@@ -39,7 +41,7 @@ static struct shard_path path_ending(const char *directory, int32_t shard, const
 {
     char name[32];
     (void)snprintf(name, sizeof name, SHARD_PREFIX "%" PRId32 "%s", shard, ending);
-    return path_in(directory, name);
+    return files_path(directory, name);
 }
 
 struct shard_path shard_path(const char *directory, int32_t shard)
@@ -54,12 +56,12 @@ struct shard_path shard_path_left(const char *directory, int32_t shard)
 
 bool files_find_data(const char *directory, struct stat *data)
 {
-    return stat(path_in(directory, "data.mdb").text, data) == 0;
+    return stat(files_path(directory, "data.mdb").text, data) == 0;
 }
 
 bool shard_folder_exists(const char *directory)
 {
-    const int file = open(path_in(directory, MARK).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const int file = open(files_path(directory, MARK).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0) return false;
     char text[sizeof MARK_TEXT] = "";
     const bool whole = read(file, text, sizeof text - 1) == sizeof text - 1;
@@ -67,21 +69,33 @@ bool shard_folder_exists(const char *directory)
     return whole && strcmp(text, MARK_TEXT) == 0;
 }
 
+bool shard_folder_holds(const char *path)
+{
+    struct shard_path parent = files_path(path, "");
+    struct shard_path name = parent;
+    return strncmp(basename(name.text), SHARD_PREFIX, strlen(SHARD_PREFIX)) == 0 &&
+           shard_folder_exists(dirname(parent.text));
+}
+
+uint64_t shard_folder_disk_bytes(const char *directory)
+{
+    struct dirent **entries = NULL;
+    const int count = scandir(directory, &entries, NULL, NULL);
+    uint64_t bytes = 0;
+    for (int i = 0; i < count; i++) {
+        struct stat data;
+        if (strncmp(entries[i]->d_name, SHARD_PREFIX, strlen(SHARD_PREFIX)) == 0 &&
+            files_find_data(files_path(directory, entries[i]->d_name).text, &data))
+            bytes += (uint64_t)data.st_blocks * S_BLKSIZE;
+        free(entries[i]);
+    }
+    free(entries);
+    return bytes;
+}
+
 enum accrete_status files_lock(const char *directory, int *lock, struct accrete_error *error)
 {
-    *lock = -1;
-    struct shard_path path = path_in(directory, "");
-    for (char *end = path.text; (end = strchr(end + 1, '/')) != NULL; *end = '/') {
-        *end = '\0';
-        TRY(check(access(path.text, F_OK) == 0 || mkdir(path.text, DIRECTORY_MODE) == 0 || errno == EEXIST,
-                  directory, error));
-    }
-    *lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    TRY(check(*lock >= 0, directory, error));
-    if (flock(*lock, LOCK_EX | LOCK_NB) == 0) return ACCRETE_OK;
-    TRY(check(errno == EWOULDBLOCK, directory, error));
-    return error_set(error, ACCRETE_FAILED, "store %s: it is in use by another process; stop that one first",
-                     directory);
+    return store_explain(directory, disk_lock_directory(directory, lock, error), error);
 }
 
 enum accrete_status files_mark(const char *directory, int lock, struct accrete_error *error)

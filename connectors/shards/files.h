@@ -6,6 +6,7 @@
 
 #include <sys/stat.h>
 
+struct shard_path files_path(const char *directory, const char *name);
 struct shard_path shard_path_left(const char *directory, int32_t shard);
 
 /* Of the store in `directory`. False if there is none. */

@@ -17,6 +17,15 @@
 struct shard_folder;
 
 bool shard_folder_exists(const char *directory);
+/* True if `path` is the place of a shard in such a folder, whether or not one is there. */
+bool shard_folder_holds(const char *path);
+/* Of all its shards, with those that have left. */
+uint64_t shard_folder_disk_bytes(const char *directory);
+
+/* As accrete_store_backup, for all the shards that have not left, or none. Each is copied as of its own last
+ * commit. For a process that does not have the folder open. */
+enum accrete_status shard_folder_backup(const char *directory, const char *destination,
+                                        struct accrete_error *error);
 
 /* For writing, the folder is made if need be, and locked; one that holds a single graph is refused. */
 enum accrete_status shard_folder_open(const char *directory, enum accrete_access access,

@@ -13,7 +13,7 @@ command_function command_send;   /* Has the operand, brokers and input_topic. */
 command_function command_record; /* Has the operand, brokers and input_topic. */
 command_function command_watch;  /* Has brokers and output_topic. */
 command_function command_query_node, command_query_community; /* The second operand is the id. */
-command_function command_query_top, command_query_stats;
+command_function command_query_top, command_query_stats, command_query_graphs;
 command_function command_serve;
 command_function command_export;
 command_function command_verify;

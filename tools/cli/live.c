@@ -25,7 +25,7 @@ static enum accrete_status listen_on(struct live *live, const char *address, con
 
 static enum accrete_status start(struct live *live, const char *directory, struct accrete_error *error)
 {
-    TRY(http_start(&live->listener, directory, live->viewer, live->meter, &live->server, error));
+    TRY(http_start(&live->listener, directory, live->source, live->meter, &live->server, error));
     note("listening on %s", live->listener.url);
     return ACCRETE_OK;
 }
@@ -34,7 +34,7 @@ static enum accrete_status start_beside(struct live *live, struct state *state, 
                                         struct accrete_error *error)
 {
     TRY(state_open(state, options, ACCRETE_WRITE, error));
-    TRY(accrete_store_viewer(state->store, &live->viewer, error));
+    TRY(accrete_store_viewer(state->store, &live->source.viewer, error));
     meter_init(&live->own_meter);
     live->meter = &live->own_meter;
     return start(live, options->store, error);
@@ -79,6 +79,7 @@ enum accrete_status live_open_folder(struct live *live, struct shard_folder *fol
                                      const struct options *options, struct accrete_error *error)
 {
     if (options->http == NULL) return ACCRETE_OK;
+    live->source = (struct graph_source){.folder = folder, .name = options->graph};
     TRY(listen_on(live, options->http, options, error));
     meter_init(&live->own_meter);
     live->meter = &live->own_meter;
@@ -94,7 +95,7 @@ void live_linger(struct live *live)
 void live_close(struct live *live)
 {
     http_stop(live->server);
-    if (live->viewer != NULL) accrete_viewer_close(live->viewer);
+    accrete_viewer_close(live->source.viewer);
     if (live->listening) listener_close(&live->listener);
 }
 
@@ -104,9 +105,10 @@ enum accrete_status command_serve(const struct options *options, struct accrete_
     (void)stop_on_signals();
     enum accrete_status status =
         listen_on(&live, options->http != NULL ? options->http : "8080", options, error);
-    if (status == ACCRETE_OK) status = accrete_viewer_open(options->store, &live.viewer, error);
+    if (status == ACCRETE_OK) status = state_open_source(&live.source, options, true, error);
     if (status == ACCRETE_OK) status = start(&live, options->store, error);
     live_linger(&live);
     live_close(&live);
+    shard_folder_close(live.source.folder);
     return status;
 }

@@ -10,7 +10,7 @@
 struct live {
     bool listening;
     struct listener listener;
-    struct accrete_viewer *viewer;
+    struct graph_source source; /* Its viewer is closed with this, and its folder is not. */
     struct http_server *server;
     struct meter own_meter;
     struct meter *meter; /* For the pipeline. NULL without --http. */

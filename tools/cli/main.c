@@ -29,6 +29,8 @@ const struct command commands[] = {
      command_query_top},
     {COMMAND_QUERY_STATS, "query", "stats", "Print a store's counts, modularity and settings.",
      command_query_stats},
+    {COMMAND_QUERY_GRAPHS, "query", "graphs",
+     "Print the names and sizes of the graphs of run --graph-per-key.", command_query_graphs},
     {COMMAND_SERVE, "serve", NULL, "Show a store in a web page, and answer queries over HTTP.",
      command_serve},
     {COMMAND_EXPORT, "export", "members|edges|changes|graphml",

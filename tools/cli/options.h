@@ -29,6 +29,7 @@ enum command_bit {
     COMMAND_QUERY_TOP = 1U << 17U,
     COMMAND_SERVE = 1U << 18U,
     COMMAND_RESTORE = 1U << 19U,
+    COMMAND_QUERY_GRAPHS = 1U << 20U,
 };
 
 enum { OPTION_ROWS_MAX = 128 }; /* Room for the rows of the option table; any number will do. */

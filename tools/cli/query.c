@@ -1,7 +1,8 @@
 /* `accrete query`: answers about a store, as JSON. */
-#include "answers/answers.h"
+#include "answers/graphs.h"
 #include "commands.h"
 #include "output.h"
+#include "state.h"
 #include "support/error.h"
 
 static enum accrete_status print(answer_function *function, const struct options *options,
@@ -10,11 +11,11 @@ static enum accrete_status print(answer_function *function, const struct options
     struct inquiry inquiry = {.question = options->question, .indented = true};
     inquiry.question.id = options->second_operand;
     inquiry.question.min_size = options->filter.min_size;
-    struct accrete_viewer *viewer = NULL;
-    TRY(accrete_viewer_open(options->store, &viewer, error));
+    const bool or_all = function == answer_stats || function == answer_graphs;
     struct buffer out = {0};
-    enum accrete_status status = answer(viewer, function, &inquiry, &out, error);
-    accrete_viewer_close(viewer);
+    enum accrete_status status = state_open_source(&inquiry.source, options, or_all, error);
+    if (status == ACCRETE_OK) status = answer(function, &inquiry, &out, error);
+    state_close_source(&inquiry.source);
     if (status == ACCRETE_OK) status = output_flush(&out, error);
     buffer_free(&out);
     return status;
@@ -38,4 +39,9 @@ enum accrete_status command_query_top(const struct options *options, struct accr
 enum accrete_status command_query_stats(const struct options *options, struct accrete_error *error)
 {
     return print(answer_stats, options, error);
+}
+
+enum accrete_status command_query_graphs(const struct options *options, struct accrete_error *error)
+{
+    return print(answer_graphs, options, error);
 }

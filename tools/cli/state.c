@@ -3,12 +3,89 @@
 
 #include "support/error.h"
 
+static enum accrete_status refuse_shard(const struct options *options, struct accrete_error *error)
+{
+    return error_set(error, ACCRETE_BAD_SETTING,
+                     "store %s is one shard of `run --graph-per-key`; to read its graphs, give --store the "
+                     "folder that holds it",
+                     options->store);
+}
+
+static enum accrete_status refuse_graph(const struct options *options, struct accrete_error *error)
+{
+    return error_set(
+        error, ACCRETE_BAD_SETTING,
+        "--graph is for the many graphs of `run --graph-per-key`, and store %s is for a single one",
+        options->store);
+}
+
+static enum accrete_status open_single(struct accrete_store **store, const struct options *options,
+                                       enum accrete_access access, struct accrete_error *error)
+{
+    /* These come first for a writer, which would make a store. A reader's folder may simply be missing. */
+    if (shard_folder_holds(options->store)) return refuse_shard(options, error);
+    if (access == ACCRETE_WRITE && options->graph != NULL) return refuse_graph(options, error);
+    TRY(accrete_store_open(options->store, access, store, error));
+    if (store_is_shard(*store)) return refuse_shard(options, error);
+    return options->graph != NULL ? refuse_graph(options, error) : ACCRETE_OK;
+}
+
+enum accrete_status state_open_source(struct graph_source *source, const struct options *options, bool or_all,
+                                      struct accrete_error *error)
+{
+    source->name = options->graph;
+    if (!shard_folder_exists(options->store)) {
+        struct accrete_store *store = NULL; /* A viewer does not tell which kind it has. */
+        const enum accrete_status status = open_single(&store, options, ACCRETE_READ, error);
+        accrete_store_close(store);
+        TRY(status);
+        return accrete_viewer_open(options->store, &source->viewer, error);
+    }
+    if (options->graph == NULL && !or_all)
+        return error_set(error, ACCRETE_BAD_SETTING,
+                         "store %s holds many graphs: give --graph NAME (`accrete query graphs` lists them)",
+                         options->store);
+    return shard_folder_open(options->store, ACCRETE_READ, &source->folder, error);
+}
+
+void state_close_source(struct graph_source *source)
+{
+    accrete_viewer_close(source->viewer);
+    shard_folder_close(source->folder);
+    *source = (struct graph_source){0};
+}
+
+static enum accrete_status open_named(struct accrete_store **store, const struct options *options,
+                                      struct accrete_error *error)
+{
+    struct graph_source source = {0};
+    struct accrete_view *view = NULL;
+    enum accrete_status status = state_open_source(&source, options, false, error);
+    if (status == ACCRETE_OK) status = source_open_view(&source, &view, error);
+    source_close_view(&source, view);
+    const struct shard_path path = shard_path(options->store, source.shard);
+    state_close_source(&source);
+    TRY(status);
+    TRY(accrete_store_open(path.text, ACCRETE_READ, store, error));
+    bool found = false;
+    TRY(store_choose_graph(*store, text_of(options->graph), &found, error));
+    if (found) return ACCRETE_OK;
+    return error_set(error, ACCRETE_BAD_INPUT, "graph %s has just been dropped",
+                     quote(text_of(options->graph)).text);
+}
+
 enum accrete_status state_open(struct state *state, const struct options *options, enum accrete_access access,
                                struct accrete_error *error)
 {
     *state = (struct state){0};
     if (options->store == NULL) return ACCRETE_OK;
-    TRY(accrete_store_open(options->store, access, &state->store, error));
+    if (shard_folder_exists(options->store)) {
+        if (access == ACCRETE_READ) return open_named(&state->store, options, error);
+        return error_set(error, ACCRETE_BAD_SETTING,
+                         "store %s holds many graphs, and only `run --graph-per-key` can add to it",
+                         options->store);
+    }
+    TRY(open_single(&state->store, options, access, error));
     accrete_store_keep_history(state->store, (uint64_t)options->history_bytes);
     return ACCRETE_OK;
 }

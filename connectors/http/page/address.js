@@ -5,6 +5,11 @@ import { html, tint } from "./dom.js";
 // A token may hold a plus sign, which is no space here.
 export const fragment = () => new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
 
+// The graph is in the query, so that every link to a selection keeps it. Empty asks for the list of graphs,
+// and null leaves the choice to the server.
+export const wantedGraph = new URLSearchParams(location.search).get("graph");
+export const graphAddress = (name) => `?graph=${encodeURIComponent(name)}`;
+
 export const nodeAddress = (id) => `#node=${encodeURIComponent(id)}`;
 export const communityAddress = (id, offset = 0) => `#community=${id}${offset ? `&offset=${offset}` : ""}`;
 

@@ -1,5 +1,7 @@
 // Questions to the server, and the token that they carry.
 
+import { wantedGraph } from "./address.js";
+
 const PATIENCE_MS = 15_000;
 
 /** `status` is that of the answer, or 0 if none came. */
@@ -23,7 +25,9 @@ function headers() {
 }
 
 export async function ask(route, parameters = {}) {
-  const query = Object.entries(parameters).map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
+  const graph = wantedGraph === null || route === "graphs" ? {} : { graph: wantedGraph };
+  const pairs = Object.entries({ ...graph, ...parameters });
+  const query = pairs.map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
   const url = `api/${route}${query.length ? "?" : ""}${query.join("&")}`;
   const options = { headers: headers(), signal: AbortSignal.timeout(PATIENCE_MS) };
   let response;

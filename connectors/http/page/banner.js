@@ -2,11 +2,13 @@
 
 import { hasToken } from "./api.js";
 import { byId, set, setText } from "./dom.js";
-import { date, whole } from "./format.js";
+import { count, date, whole } from "./format.js";
 
 const STATES = {
   starting: "Starting",
   running: "Live",
+  standby: "Standby",
+  restoring: "Restoring",
   ended: "Ended",
   stored: "Store",
   paused: "Paused",
@@ -16,6 +18,8 @@ const STATES = {
 };
 
 const NO_ANSWER = "The server does not answer. This is its last known state, and the page keeps trying.";
+
+const STANDBY = "Another instance is running this graph. This one follows it, and may be a moment behind.";
 
 export function showState(state, notice = "") {
   set(document.body, { "data-state": state });
@@ -28,8 +32,16 @@ export function showState(state, notice = "") {
   if (wasOpen && state === "locked") byId("token").focus();
 }
 
-export function showPosition({ state, event, time, progress, dead_letters: refused }) {
-  const parts = [`Event ${whole(event)}`, time && date(time, " UTC"), refused && `${whole(refused)} refused`];
+/** `absence` says why the graph that was asked for is not on show. */
+export function showCondition({ state, graph, graphs, unreadable, absence }) {
+  if (unreadable) showState("restoring", `There is nothing to show yet: ${unreadable}.`);
+  else if (absence) showState(state, `Cannot show this graph: ${absence}. The page keeps looking for it.`);
+  else showState(state, state === "standby" && !graph && graphs === undefined ? STANDBY : "");
+}
+
+export function showPosition({ state, event, time, progress, graphs, dead_letters: refused }) {
+  const place = graphs === undefined ? `Event ${whole(event)}` : `${count(graphs, "graph")} on this instance`;
+  const parts = [place, time && date(time, " UTC"), refused && `${whole(refused)} refused`];
   setText(byId("position"), parts.filter(Boolean).join(" · "));
   set(byId("progress"), { value: progress ?? 0, hidden: (progress === null || state !== "running") && "" });
 }

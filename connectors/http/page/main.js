@@ -2,8 +2,9 @@
 
 import { fragment, nodeAddress } from "./address.js";
 import { keepToken } from "./api.js";
+import { openMatch, searchGraphs, turnPage } from "./chooser.js";
 import { byId, setText } from "./dom.js";
-import { followFilter, followSelection, refresh, togglePause } from "./refresh.js";
+import { fail, followFilter, followSelection, refresh, togglePause } from "./refresh.js";
 
 const search = byId("search").elements.node;
 
@@ -31,6 +32,14 @@ byId("login").addEventListener("submit", (event) => {
   refresh();
 });
 
+byId("chooser-form").addEventListener("input", () => searchGraphs().catch(fail));
+byId("chooser-form").addEventListener("submit", (event) => {
+  event.preventDefault();
+  openMatch().catch(fail);
+});
+byId("graphs-previous").addEventListener("click", () => turnPage(-1).catch(fail));
+byId("graphs-next").addEventListener("click", () => turnPage(1).catch(fail));
+
 byId("pause").addEventListener("click", () => setText(byId("pause"), togglePause() ? "Resume" : "Pause view"));
 byId("timeline-size").addEventListener("change", followFilter);
 
@@ -43,8 +52,9 @@ addEventListener("keydown", (event) => {
   if (event.key === "Escape") location.hash = "";
   if (event.key === "/" && !event.target.matches("input")) {
     event.preventDefault();
-    search.focus();
-    search.select();
+    const field = byId("chooser").hidden ? search : byId("chooser-form").elements.match;
+    field.focus();
+    field.select();
   }
 });
 

@@ -2,7 +2,8 @@
 // An idle engine is asked only for its status, and a hidden or paused page asks nothing.
 
 import { ApiError, ask } from "./api.js";
-import { showFailure, showPosition, showState } from "./banner.js";
+import { showCondition, showFailure, showPosition, showState } from "./banner.js";
+import { refreshChooser, showChoice } from "./chooser.js";
 import { forgetGauges, showGauges } from "./gauges.js";
 import { showMap } from "./map.js";
 import { keepPanelCurrent, refreshPanel } from "./panel.js";
@@ -25,27 +26,45 @@ async function keepChartsCurrent(status) {
   drawn = Math.min(map.event, status.event);
 }
 
+/** If the graph is not to be had, the totals are shown, with the reason as `absence`. */
+async function askStatus() {
+  try {
+    return await ask("status");
+  } catch (error) {
+    if (![404, 503].includes(error.status)) throw error;
+    const totals = await ask("status", { graph: "" });
+    if (totals.graphs === undefined) throw error;
+    return { ...totals, absence: error.message };
+  }
+}
+
+async function keepGraphCurrent(status) {
+  const parts = [keepChartsCurrent(status), keepPanelCurrent(status)];
+  // If one fails, the other must still be over before the next round.
+  await Promise.allSettled(parts);
+  await Promise.all(parts);
+}
+
 async function round() {
-  const status = await ask("status");
-  if (status.event < latest?.event) {
+  const status = await askStatus();
+  if (status.event < latest?.event || status.graph !== latest?.graph) {
     // Another stream has taken over this address.
     forgetGauges();
     forgetTimeline();
   }
   latest = status;
+  const choosing = status.graphs !== undefined;
+  showChoice(status.graph, choosing);
   showPosition(status);
   showGauges(status);
-  if (status.state !== "starting") {
-    const parts = [keepChartsCurrent(status), keepPanelCurrent(status)];
-    // If one fails, the other must still be over before the next round.
-    await Promise.allSettled(parts);
-    await Promise.all(parts);
-  }
-  showState(paused ? "paused" : status.state);
-  return status.state === "ended" && drawn === status.event ? SLOW_MS : BRISK_MS;
+  if (choosing) await refreshChooser();
+  else if (status.state !== "starting" && !status.unreadable) await keepGraphCurrent(status);
+  if (paused) showState("paused");
+  else showCondition(status);
+  return choosing || (status.state === "ended" && drawn === status.event) ? SLOW_MS : BRISK_MS;
 }
 
-function fail(error) {
+export function fail(error) {
   drawn = null;
   forgetTimeline();
   showFailure(error);
@@ -68,7 +87,7 @@ export async function refresh() {
 }
 
 /** These two follow the user's own actions, and so work on a paused page too. */
-export const followSelection = () => refreshPanel().catch(fail);
+export const followSelection = () => latest?.graphs === undefined && refreshPanel().catch(fail);
 
 export function followFilter() {
   forgetTimeline();
