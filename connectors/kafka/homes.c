@@ -1,6 +1,8 @@
 #include "kafka/homes.h"
 
 #include "kafka/lane.h"
+#include "store/graphs.h"
+#include "store/rows.h"
 #include "support/buffer.h"
 
 #include <pthread.h>
@@ -13,7 +15,10 @@ enum {
     POLL_MS = 5,
     RESEND_MS = 10000, /* A claim that was sent twice does no harm. */
     STOP_PATIENCE_MS = 2000,
+    RENEWED_AT_ONCE = 1000,
 };
+
+static const struct accrete_text SETTINGS_NAME = {"", 0};
 
 struct home {
     struct accrete_text name; /* First, so that a name can stand for a home in the tree. */
@@ -29,6 +34,8 @@ struct kafka_homes {
     pthread_mutex_t lock; /* Guards the rest. */
     struct kafka_lane lane;
     void *tree;
+    bool has_graphs;
+    struct accrete_settings settings; /* They do not change once SETTINGS_NAME is in the tree. */
 };
 
 enum accrete_status kafka_homes_open(const struct kafka_context *context, struct kafka_homes **homes,
@@ -46,6 +53,11 @@ enum accrete_status kafka_homes_open(const struct kafka_context *context, struct
     const char *name = context->options->homes_topic;
     TRY(kafka_client_open(&made->producer, context, RD_KAFKA_PRODUCER, settings, error));
     TRY(kafka_topic_ensure(&made->written, &made->producer, name, 1, KAFKA_KEEP_ALL, error));
+    if (!made->written.is_new && kafka_topic_policy(&made->written).forgets)
+        return error_set(error, ACCRETE_BAD_INPUT,
+                         "topic %s would forget where the graphs live. Give it cleanup.policy=delete, "
+                         "retention.ms=-1 and retention.bytes=-1",
+                         quote(text_of(name)).text);
     TRY(kafka_consumer_open(&made->consumer, context, NULL, error));
     TRY(kafka_topic_require(&made->read, &made->consumer, name, error));
     struct kafka_span span;
@@ -66,21 +78,41 @@ void kafka_homes_close(struct kafka_homes *homes)
     free(homes);
 }
 
+static bool read_partition(struct accrete_text value, int32_t *partition)
+{
+    char digits[12] = "";
+    if (value.length > 0 && value.length < sizeof digits) memcpy(digits, value.bytes, value.length);
+    char *end = NULL;
+    const long number = strtol(digits, &end, 10);
+    *partition = (int32_t)number;
+    return end != digits && *end == '\0' && number >= 0 && number <= INT32_MAX;
+}
+
+/* They are written as the head of an empty graph. */
+static bool note_settings(struct kafka_homes *homes, struct accrete_text value)
+{
+    struct cursor cursor = cursor_over(value);
+    struct head head = {0};
+    head_read(&cursor, &head);
+    if (cursor.failed) return false;
+    if (!tfind(&SETTINGS_NAME, &homes->tree, text_order)) homes->settings = head.settings;
+    return true;
+}
+
 static enum accrete_status note_claim(struct kafka_homes *homes, const rd_kafka_message_t *record,
                                       struct accrete_error *error)
 {
-    char digits[12] = "";
-    if (record->len > 0 && record->len < sizeof digits) memcpy(digits, record->payload, record->len);
-    char *end = NULL;
-    const long partition = strtol(digits, &end, 10);
-    if (record->key_len == 0 || end == digits || *end != '\0' || partition < 0 || partition > INT32_MAX)
+    const struct accrete_text value = kafka_lane_value(&homes->lane);
+    int32_t partition = 0;
+    if (!(record->key_len > 0 ? read_partition(value, &partition) : note_settings(homes, value)))
         return error_set(error, ACCRETE_BAD_INPUT,
                          "topic %s holds records that `accrete run` did not write. Give a new --output-topic",
                          quote(text_of(homes->read.name)).text);
+    homes->has_graphs |= record->key_len > 0;
     struct home *home = malloc(sizeof *home + record->key_len);
     if (!home) return error_no_memory(error);
-    *home = (struct home){{home->bytes, record->key_len}, (int32_t)partition};
-    memcpy(home->bytes, record->key, record->key_len);
+    *home = (struct home){{home->bytes, record->key_len}, partition};
+    if (record->key_len > 0) memcpy(home->bytes, record->key, record->key_len);
     struct home *const *node = (struct home *const *)tsearch(home, &homes->tree, text_order);
     if (!node || *node != home) free(home);
     return node ? ACCRETE_OK : error_no_memory(error);
@@ -95,7 +127,8 @@ static enum accrete_status look_up(struct kafka_homes *homes, struct graph_claim
         if (homes->lane.record) TRY(note_claim(homes, homes->lane.record, error));
     } while (homes->lane.record);
     *homeless = 0;
-    for (struct graph_claim *claim = claims; claim < claims + count; claim++) {
+    for (size_t i = 0; i < count; i++) {
+        struct graph_claim *claim = &claims[i];
         if (claim->home != NO_HOME) continue;
         struct home *const *node = (struct home *const *)tfind(&claim->name, &homes->tree, text_order);
         if (node)
@@ -112,19 +145,18 @@ static enum accrete_status look_up(struct kafka_homes *homes, struct graph_claim
 }
 
 /* One that cannot be queued is sent again later, like one that was lost. */
-static void send_claims(struct kafka_homes *homes, int32_t shard, const struct graph_claim *claims,
-                        size_t count)
+static void send_claims(struct kafka_homes *homes, struct accrete_text value,
+                        const struct graph_claim *claims, size_t count)
 {
-    char digits[12];
-    const size_t length = (size_t)snprintf(digits, sizeof digits, "%d", shard);
     for (const struct graph_claim *claim = claims; claim < claims + count; claim++)
         if (claim->home == NO_HOME)
-            (void)rd_kafka_produce(homes->written.handle, 0, RD_KAFKA_MSG_F_COPY, digits, length,
-                                   claim->name.bytes, claim->name.length, NULL);
+            (void)rd_kafka_produce(homes->written.handle, 0, RD_KAFKA_MSG_F_COPY, (void *)value.bytes,
+                                   value.length, claim->name.bytes, claim->name.length, NULL);
 }
 
-enum accrete_status kafka_homes_claim(struct kafka_homes *homes, const struct kafka_context *context,
-                                      struct graph_claim *claims, size_t count, struct accrete_error *error)
+static enum accrete_status claim_as(struct kafka_homes *homes, const struct kafka_context *context,
+                                    struct accrete_text value, struct graph_claim *claims, size_t count,
+                                    struct accrete_error *error)
 {
     for (size_t i = 0; i < count; i++) claims[i].home = NO_HOME;
     const int64_t began_ms = kafka_now_ms();
@@ -138,7 +170,7 @@ enum accrete_status kafka_homes_claim(struct kafka_homes *homes, const struct ka
 
         const int64_t now_ms = kafka_now_ms();
         if (is_read && now_ms >= send_ms) {
-            send_claims(homes, context->shard, claims, count);
+            send_claims(homes, value, claims, count);
             send_ms = now_ms + RESEND_MS;
         }
         if (atomic_load(context->stop) && now_ms - began_ms > STOP_PATIENCE_MS)
@@ -146,4 +178,68 @@ enum accrete_status kafka_homes_claim(struct kafka_homes *homes, const struct ka
         /* Briefly, as several threads may be waiting, and an arrival wakes only one. */
         kafka_consumer_nap(&homes->consumer, POLL_MS);
     }
+}
+
+enum accrete_status kafka_homes_claim(struct kafka_homes *homes, const struct kafka_context *context,
+                                      struct graph_claim *claims, size_t count, struct accrete_error *error)
+{
+    char digits[12];
+    (void)snprintf(digits, sizeof digits, "%d", context->shard);
+    return claim_as(homes, context, text_of(digits), claims, count, error);
+}
+
+enum accrete_status kafka_homes_agree(struct kafka_homes *homes, const struct kafka_context *context,
+                                      struct accrete_settings *settings, struct accrete_error *error)
+{
+    struct buffer value = {0};
+    struct graph_claim claim = {.name = SETTINGS_NAME};
+    head_write(&(struct head){.settings = *settings}, &value);
+    enum accrete_status status = ACCRETE_OK;
+    if (value.failed)
+        status = error_no_memory(error);
+    else
+        status = claim_as(homes, context, buffer_text(&value), &claim, 1, error);
+    buffer_free(&value);
+    if (status == ACCRETE_OK) *settings = homes->settings;
+    return status;
+}
+
+enum accrete_status kafka_homes_any(struct kafka_homes *homes, bool *any, struct accrete_error *error)
+{
+    size_t homeless = 0;
+    (void)pthread_mutex_lock(&homes->lock);
+    const enum accrete_status status = look_up(homes, NULL, 0, &homeless, error);
+    *any = homes->has_graphs;
+    (void)pthread_mutex_unlock(&homes->lock);
+    return status;
+}
+
+static enum accrete_status collect_name(void *context, struct accrete_text name,
+                                        const struct accrete_stats *stats, struct accrete_error *error)
+{
+    (void)stats;
+    struct buffer *names = context;
+    buffer_put_text(names, name);
+    return names->failed ? error_no_memory(error) : ACCRETE_OK;
+}
+
+enum accrete_status kafka_homes_renew(struct kafka_homes *homes, const struct kafka_context *context,
+                                      struct accrete_store *store, struct accrete_error *error)
+{
+    struct buffer names = {0};
+    struct accrete_viewer *viewer = NULL;
+    enum accrete_status status = accrete_store_viewer(store, &viewer, error);
+    if (status == ACCRETE_OK) status = viewer_each_graph(viewer, collect_name, &names, error);
+    accrete_viewer_close(viewer);
+    struct cursor cursor = cursor_over(buffer_text(&names));
+    while (status == ACCRETE_OK && cursor_has_more(&cursor)) {
+        struct graph_claim claims[RENEWED_AT_ONCE];
+        size_t count = 0;
+        while (count < RENEWED_AT_ONCE && cursor_has_more(&cursor))
+            claims[count++].name = cursor_text(&cursor);
+        status = kafka_homes_claim(homes, context, claims, count, error);
+    }
+    buffer_free(&names);
+    struct accrete_settings settings = accrete_store_state(store).settings;
+    return status == ACCRETE_OK ? kafka_homes_agree(homes, context, &settings, error) : status;
 }

@@ -1,7 +1,10 @@
 /* The homes topic, which says in which input partition each graph lives.
  *
  * Producers choose the partitions, and two that choose differently would make two graphs of one name. So a
- * shard claims a name before it takes the graph in, and the first claim in the topic holds. */
+ * shard claims a name before it takes the graph in, and the first claim in the topic holds.
+ *
+ * A record without a key claims the settings in the same way, so that a shard that is added later has those
+ * of the others. */
 #ifndef ACCRETE_KAFKA_HOMES_H
 #define ACCRETE_KAFKA_HOMES_H
 
@@ -19,5 +22,16 @@ void kafka_homes_close(struct kafka_homes *homes);
  * told to stop. */
 enum accrete_status kafka_homes_claim(struct kafka_homes *homes, const struct kafka_context *context,
                                       struct graph_claim *claims, size_t count, struct accrete_error *error);
+
+/* Claim all the graphs of a shard's store, and its settings, since the topic may be newer than they are. */
+enum accrete_status kafka_homes_renew(struct kafka_homes *homes, const struct kafka_context *context,
+                                      struct accrete_store *store, struct accrete_error *error);
+
+/* Propose *settings for all shards, and replace them with those that hold. It waits like a claim. */
+enum accrete_status kafka_homes_agree(struct kafka_homes *homes, const struct kafka_context *context,
+                                      struct accrete_settings *settings, struct accrete_error *error);
+
+/* Whether any shard is known to have read a well-formed event. */
+enum accrete_status kafka_homes_any(struct kafka_homes *homes, bool *any, struct accrete_error *error);
 
 #endif

@@ -1,7 +1,9 @@
 /* An instance: a member of the group, with a post for each shard that it tells how things stand. */
 #include "kafka/service.h"
 
+#include "kafka/backlog.h"
 #include "kafka/group.h"
+#include "kafka/input.h"
 #include "kafka/names.h"
 #include "kafka/post.h"
 #include "kafka/shard_topics.h"
@@ -15,6 +17,7 @@ struct instance {
     struct kafka_names names;
     struct kafka_crew crew;
     struct kafka_group group;
+    struct kafka_backlog backlog;
     struct kafka_post **posts;
     int32_t post_count;
     uint64_t told; /* The assignment that was last logged. */
@@ -102,6 +105,10 @@ static enum accrete_status tell_posts(struct instance *instance, bool *is_over, 
         finished &= ended || (instance->crew.homes && !assigned);
     }
     *is_over = failed || finished;
+    /* A shard may be dealt to an instance that is just leaving, so the longest-serving one stays for all. */
+    if (finished && !failed && instance->crew.homes && range.first == 0 && range.end > 0)
+        return kafka_backlog_is_done(&instance->backlog, &instance->names.context, (int32_t)range.end,
+                                     is_over, error);
     return ACCRETE_OK;
 }
 
@@ -109,6 +116,7 @@ static enum accrete_status start(struct instance *instance, struct accrete_error
 {
     struct kafka_context *context = &instance->names.context;
     const struct kafka_service *service = instance->crew.service;
+    if (service->store) TRY(kafka_input_screen(context, accrete_store_state(service->store), error));
     if (service->folder) {
         TRY(kafka_shard_topics_prepare(context, error));
         TRY(kafka_homes_open(context, &instance->crew.homes, error));
@@ -153,6 +161,7 @@ static enum accrete_status dismiss(struct instance *instance, enum accrete_statu
     }
     free((void *)instance->posts);
     kafka_group_leave(&instance->group);
+    kafka_backlog_close(&instance->backlog);
     kafka_homes_close(instance->crew.homes);
     return status;
 }

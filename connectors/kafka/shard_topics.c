@@ -43,11 +43,18 @@ static enum accrete_status prepare(struct topics *topics, struct kafka_context *
     TRY(kafka_consumer_open(consumer, context, NULL, error));
     TRY(kafka_topic_require(&topics->input, consumer, options->input_topic, error));
     context->shards = topics->input.partitions;
-    TRY(kafka_topic_open(&topics->output, consumer, options->output_topic, error));
     TRY(kafka_topic_open(&topics->changelog, consumer, options->changelog_topic, error));
     struct kafka_extent log;
     TRY(kafka_extent_find(&topics->changelog, 0, 0, &log, error));
     TRY(kafka_extent_check_kind(&log, options, error));
+    /* After the changelog, which an instance that is starting writes only once it has made the output. */
+    TRY(kafka_topic_open(&topics->output, consumer, options->output_topic, error));
+    if (log.last.commit > 0 && topics->output.partitions == 0 && !options->partial_history)
+        return error_set(error, ACCRETE_BAD_INPUT,
+                         "output topic %s does not exist, but changelog topic %s shows that changes were "
+                         "published. To go on without those, add --partial-history",
+                         quote(text_of(options->output_topic)).text,
+                         quote(text_of(options->changelog_topic)).text);
     if (topics->changelog.partitions == 0) TRY(screen_output(topics, error));
     TRY(ensure(&topics->changelog, context->shards, KAFKA_KEEP_UNTIL_TRIMMED, error));
     TRY(ensure(&topics->output, context->shards, KAFKA_KEEP_ALL, error));

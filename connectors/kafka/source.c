@@ -44,6 +44,7 @@ struct trial {
 struct kafka_source {
     const struct kafka_options *options;
     bool is_shard;
+    struct kafka_homes *homes; /* Of a shard. */
 
     /* The reading thread's. */
     struct kafka_merge *merge;
@@ -98,7 +99,10 @@ static enum accrete_status hold(struct kafka_source *source, struct accrete_erro
     if (entry->step == KAFKA_ITEM && !trial->first_fault.message[0])
         error_format(&trial->first_fault, "partition %d, offset %" PRId64 ": %s", entry->partition,
                      entry->offset, entry->item.fault);
-    if (entry->last && ++trial->failed_records == TRIAL_RECORDS)
+    const bool is_over = entry->last && ++trial->failed_records == TRIAL_RECORDS;
+    bool acquitted = false; /* The options work for another shard, so these records must not stop it. */
+    if (is_over && source->homes) TRY(kafka_homes_any(source->homes, &acquitted, error));
+    if (is_over && !acquitted)
         return error_set(error, ACCRETE_BAD_INPUT,
                          "the first 1,000 records of topic %s all failed, starting with %s. Check "
                          "--input-topic, --columns and --time-unit. If those records are really bad, remove "
@@ -110,7 +114,8 @@ static enum accrete_status hold(struct kafka_source *source, struct accrete_erro
     buffer_put_text(&trial->held, (struct accrete_text){entry->item.fault, strlen(entry->item.fault) + 1});
     buffer_put_text(&trial->held, entry->payload);
     buffer_put_text(&trial->held, graph_of(source));
-    trial->releasing = trial->held.length >= TRIAL_BYTES;
+    trial->on = !acquitted;
+    trial->releasing = acquitted || trial->held.length >= TRIAL_BYTES;
     trial->release_ms = kafka_now_ms() + TRIAL_PATIENCE_MS;
     return trial->held.failed ? error_no_memory(error) : ACCRETE_OK;
 }
@@ -269,12 +274,14 @@ static void write_position(void *context, struct buffer *out)
 
 enum accrete_status kafka_source_open(struct kafka_topic *topic, const struct input_options *input,
                                       struct kafka_position *position, const struct accrete_stats *stats,
-                                      struct kafka_source **source, struct accrete_error *error)
+                                      struct kafka_homes *homes, struct kafka_source **source,
+                                      struct accrete_error *error)
 {
     *source = malloc(sizeof **source);
     if (!*source) return error_no_memory(error);
     **source = (struct kafka_source){.options = topic->client->context->options,
                                      .is_shard = kafka_position_is_shard(position),
+                                     .homes = homes,
                                      .trial.on = stats->events == 0,
                                      .position = position,
                                      .encoder = record_encoder_create(RECORD_JSON)};

@@ -40,6 +40,21 @@ static enum accrete_status claim(void *context, struct graph_claim *claims, size
     return kafka_homes_claim(tenure->homes, tenure->context, claims, count, error);
 }
 
+/* A new shard has the settings of the others, which may have remembered what the options leave out. */
+static enum accrete_status adopt_settings(struct rig *rig, struct accrete_error *error)
+{
+    const struct kafka_tenure *tenure = rig->tenure;
+    struct accrete_settings agreed = rig->settings;
+    TRY(kafka_homes_agree(tenure->homes, tenure->context, &agreed, error));
+    rig->settings = tenure->service->settings(tenure->service->context, agreed);
+    if (settings_compare(&agreed, &rig->settings, error) == ACCRETE_OK) return ACCRETE_OK;
+    return error_set(
+        error, ACCRETE_BAD_SETTING,
+        "topic %s %s; all shards must agree, so leave the option out, or use a new store and a new "
+        "--output-topic",
+        quote(text_of(tenure->context->options->homes_topic)).text, error->message);
+}
+
 static enum accrete_status load(struct rig *rig, struct accrete_stats *stats, struct accrete_error *error)
 {
     struct kafka_tenure *tenure = rig->tenure;
@@ -64,7 +79,8 @@ static enum accrete_status found_shard(struct rig *rig, struct accrete_error *er
     if (position.failed)
         status = error_no_memory(error);
     else
-        status = shard_write(rig->tenure->store, &rig->settings, NULL, 0, buffer_text(&position), text_of(""), error);
+        status = shard_write(rig->tenure->store, &rig->settings, NULL, 0, buffer_text(&position), text_of(""),
+                             error);
     buffer_free(&position);
     TRY(status);
     return rig->pipeline.sink.publish(&rig->sink, &(struct pipeline_output){0}, error);
@@ -79,6 +95,7 @@ static enum accrete_status start(struct rig *rig, struct accrete_error *error)
     struct accrete_stats stats;
     TRY(kafka_tenure_settings(tenure->service, tenure->store, &rig->settings, error));
     TRY(kafka_input_open(&rig->input, tenure->context, state, error));
+    if (tenure->homes && state.commit == 0) TRY(adopt_settings(rig, error));
     TRY(load(rig, &stats, error));
 
     const struct accrete_text output_topic = text_of(options->output_topic);
@@ -86,7 +103,8 @@ static enum accrete_status start(struct rig *rig, struct accrete_error *error)
     const bool founds = tenure->homes && (state.commit == 0 || is_new_output);
     if (founds) position->output_partitions = tenure->context->output_partitions;
     /* The source opens first, so that it fetches while the sink starts. */
-    TRY(kafka_source_open(&rig->input.topic, tenure->service->input, position, &stats, &rig->source, error));
+    TRY(kafka_source_open(&rig->input.topic, tenure->service->input, position, &stats, tenure->homes,
+                          &rig->source, error));
     rig->sink = (struct kafka_sink){.context = tenure->context,
                                     .store = tenure->store,
                                     .identity = position->identity,
@@ -97,6 +115,8 @@ static enum accrete_status start(struct rig *rig, struct accrete_error *error)
                                     .is_new_output = is_new_output};
     TRY(kafka_sink_start(&rig->sink, tenure->consumer, error));
     rig->sink.is_new_output = false;
+    if (tenure->homes && state.commit > 0)
+        TRY(kafka_homes_renew(tenure->homes, tenure->context, tenure->store, error));
     if (is_new_output && !tenure->homes)
         kafka_log(tenure->context, "the store last published to topic %s; topic %s now has all its changes",
                   quote(position->output_topic).text, quote(output_topic).text);
