@@ -204,7 +204,8 @@ enum accrete_status replica_snapshot_open(struct accrete_store *store, uint64_t 
     if (status == ACCRETE_OK) return status;
     replica_snapshot_close(*snapshot);
     *snapshot = NULL;
-    return store_explain(store->directory, status, error);
+    (void)store_explain(store->directory, status, error);
+    return status;
 }
 
 static enum accrete_status give_ledger(struct replica_snapshot *snapshot, struct buffer *out,

@@ -172,8 +172,8 @@ static void the_map_grows_in_mid_write(void **state)
     site_write(lodger.site, &lodger.rig->plan.settings, graphs, GRAPHS, text_of(""));
     site_give_entry(lodger.site, &entry);
     site_ok(follower, replica_apply(follower->store, buffer_text(&entry), &follower->error));
-    struct site *const sites[] = {lodger.site, follower};
-    for (size_t at = 0; at < COUNT_OF(sites); at++) {
+    struct site *const sites[2] = {lodger.site, follower};
+    for (size_t at = 0; at < 2; at++) {
         assert_true(store_insides(sites[at]->store).map_moves > 1);
         assert_int_equal(site_commit(sites[at]), 1);
         assert_int_equal(shard_events(sites[at]->store), 3 * GRAPHS);

@@ -28,11 +28,12 @@ void tenants_begin(struct tenants *tenants, struct recipe recipe, struct site *s
     const struct plan plan = {.settings = tenants->settings, .nodes = recipe.nodes, .no_model = true};
     tenants->of = allocate(tenants->count, sizeof *tenants->of);
     for (size_t i = 0; i < tenants->count; i++) {
-        tenants->of[i] = (struct tenant){.stream = stream_make(recipe, tenants->random),
-                                         .own = rig_create(plan),
-                                         .twin = rig_create(plan),
-                                         .chronicle.node_limit = recipe.nodes};
-        put_name(&tenants->of[i].name, i);
+        struct tenant *tenant = &tenants->of[i];
+        tenant->stream = stream_make(recipe, tenants->random);
+        tenant->own = rig_create(plan);
+        tenant->twin = rig_create(plan);
+        tenant->chronicle.node_limit = recipe.nodes;
+        put_name(&tenant->name, i);
     }
     tenants_reload(tenants, site, 1);
 }
