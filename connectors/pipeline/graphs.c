@@ -25,7 +25,6 @@ enum {
 struct graph {
     struct accrete_text name; /* First, so that a name can stand for a graph in the tree. */
     struct accrete *engine;   /* NULL if its home is another shard. */
-    struct accrete_commit *commit;
     struct graph *next, *next_touched;
     struct accrete_stats counted; /* As of the last take. */
     int64_t used_us;
@@ -40,7 +39,7 @@ struct graphs {
     struct accrete_viewer *viewer;
     void *tree;
     struct graph *all, *touched;
-    size_t count, waiting_bytes;
+    size_t count, touched_count, waiting_bytes;
     bool needs_take;
     struct accrete_stats stats;
     int64_t rest_us;
@@ -62,14 +61,29 @@ enum accrete_status graphs_create(const struct graphs_setup *setup, struct graph
 static void free_graph(void *graph)
 {
     accrete_destroy(((struct graph *)graph)->engine);
-    accrete_commit_destroy(((struct graph *)graph)->commit);
     free(graph);
+}
+
+static const struct graph_commit *parts_of(const struct graphs *graphs, size_t *count)
+{
+    *count = graphs->parts.length / sizeof(struct graph_commit);
+    return (const struct graph_commit *)(void *)graphs->parts.bytes;
+}
+
+/* Kept for the next take, a commit would add half as much again to a small graph's memory. */
+static void drop_parts(struct graphs *graphs)
+{
+    size_t count = 0;
+    const struct graph_commit *parts = parts_of(graphs, &count);
+    for (size_t i = 0; i < count; i++) accrete_commit_destroy((struct accrete_commit *)parts[i].commit);
+    graphs->parts.length = 0;
 }
 
 void graphs_destroy(struct graphs *graphs)
 {
     if (graphs == NULL) return;
     tdestroy(graphs->tree, free_graph);
+    drop_parts(graphs);
     buffer_free(&graphs->parts);
     accrete_viewer_close(graphs->viewer);
     free(graphs);
@@ -222,6 +236,7 @@ enum accrete_status graphs_apply(struct graphs *graphs, const struct batch *batc
             graph->touched = true;
             graph->next_touched = graphs->touched;
             graphs->touched = graph;
+            graphs->touched_count++;
             graphs->waiting_bytes += TOUCH_BYTES;
         }
         TRY(status);
@@ -234,6 +249,11 @@ size_t graphs_waiting_bytes(const struct graphs *graphs)
     return graphs->needs_take ? SIZE_MAX / 2 : graphs->waiting_bytes;
 }
 
+size_t graphs_touched(const struct graphs *graphs)
+{
+    return graphs->touched_count;
+}
+
 struct accrete_stats graphs_stats(const struct graphs *graphs)
 {
     return graphs->stats;
@@ -243,22 +263,23 @@ struct accrete_stats graphs_stats(const struct graphs *graphs)
 
 static enum accrete_status take_graph(struct graphs *graphs, struct graph *graph, struct accrete_error *error)
 {
-    if (graph->commit == NULL) graph->commit = accrete_commit_create();
-    const struct graph_commit part = {graph->name, graph->commit, graph->dropped};
+    if (!buffer_reserve(&graphs->parts, sizeof(struct graph_commit))) return error_no_memory(error);
+    struct accrete_commit *commit = accrete_commit_create();
+    if (commit == NULL) return error_no_memory(error);
+    const struct graph_commit part = {graph->name, commit, graph->dropped};
     buffer_append(&graphs->parts, &part, sizeof part);
-    if (graph->commit == NULL || graphs->parts.failed) return error_no_memory(error);
     graph->touched = graph->dropped = false;
 
     const struct accrete_stats now = accrete_stats(graph->engine);
     graphs->stats.changes += now.changes - graph->counted.changes;
     if (!part.dropped) graphs->stats.moves += now.moves - graph->counted.moves;
     count_size(graphs, graph, now);
-    return accrete_take(graph->engine, graph->commit, error);
+    return accrete_take(graph->engine, commit, error);
 }
 
 enum accrete_status graphs_take(struct graphs *graphs, struct accrete_error *error)
 {
-    graphs->parts.length = graphs->waiting_bytes = 0;
+    graphs->touched_count = graphs->waiting_bytes = 0;
     graphs->needs_take = false;
     for (; graphs->touched != NULL; graphs->touched = graphs->touched->next_touched)
         TRY(take_graph(graphs, graphs->touched, error));
@@ -268,7 +289,10 @@ enum accrete_status graphs_take(struct graphs *graphs, struct accrete_error *err
 enum accrete_status graphs_write(struct graphs *graphs, struct accrete_text position,
                                  struct accrete_text rejects, struct accrete_error *error)
 {
-    const struct graph_commit *parts = (const struct graph_commit *)(void *)graphs->parts.bytes;
-    return shard_write(graphs->setup.store, &graphs->setup.settings, parts,
-                       graphs->parts.length / sizeof *parts, position, rejects, error);
+    size_t count = 0;
+    const struct graph_commit *parts = parts_of(graphs, &count);
+    const enum accrete_status status =
+        shard_write(graphs->setup.store, &graphs->setup.settings, parts, count, position, rejects, error);
+    drop_parts(graphs);
+    return status;
 }

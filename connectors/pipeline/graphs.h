@@ -1,5 +1,5 @@
-/* The graphs of one shard, as a pipeline drives them. A graph is loaded by its first event, and unloaded again
- * when it has been idle for a while. All calls but graphs_write are for the engine's thread. */
+/* The graphs of one shard, as a pipeline drives them. A graph is loaded by its first event, and unloaded
+ * again when it has been idle for a while. All calls but graphs_write are for the engine's thread. */
 #ifndef ACCRETE_PIPELINE_GRAPHS_H
 #define ACCRETE_PIPELINE_GRAPHS_H
 
@@ -29,7 +29,8 @@ enum accrete_status graphs_create(const struct graphs_setup *setup, struct graph
 void graphs_destroy(struct graphs *graphs);
 
 /* Load the graphs that a batch's events name. */
-enum accrete_status graphs_prepare(struct graphs *graphs, const struct batch *batch, struct accrete_error *error);
+enum accrete_status graphs_prepare(struct graphs *graphs, const struct batch *batch,
+                                   struct accrete_error *error);
 
 /* As accrete_apply_some, for items of the prepared batch. */
 enum accrete_status graphs_apply(struct graphs *graphs, const struct batch *batch, size_t first, size_t end,
@@ -38,13 +39,17 @@ enum accrete_status graphs_apply(struct graphs *graphs, const struct batch *batc
 /* Past any `waiting_max` if the next event cannot be applied before a take. */
 size_t graphs_waiting_bytes(const struct graphs *graphs);
 
-/* Events, changes and moves count from its creation. Nodes, edges and communities are of the loaded graphs. */
+/* How many have had an event since the last take. */
+size_t graphs_touched(const struct graphs *graphs);
+
+/* Events, changes and moves count from its creation. Nodes, edges and communities are of the loaded graphs.
+ */
 struct accrete_stats graphs_stats(const struct graphs *graphs);
 
 /* As accrete_take and accrete_store_write. Each take is written before the next. */
 enum accrete_status graphs_take(struct graphs *graphs, struct accrete_error *error);
-enum accrete_status graphs_write(struct graphs *graphs, struct accrete_text position, struct accrete_text rejects,
-                                 struct accrete_error *error);
+enum accrete_status graphs_write(struct graphs *graphs, struct accrete_text position,
+                                 struct accrete_text rejects, struct accrete_error *error);
 
 /* Unload idle graphs. Call it between batches, while no take waits to be written. */
 void graphs_rest(struct graphs *graphs);

@@ -9,6 +9,10 @@
 
 enum { WAITING_BYTES_MAX = 4 << 20, REPORT_INTERVAL_US = 200 * 1000, CLOSING_INTERVAL_US = 25 * 1000 };
 
+/* Each graph in a commit costs as much to write as dozens of events do. So on a backlog a shard's commit
+ * waits until it has this many for each, though no longer than this. */
+enum { EVENTS_A_GRAPH = 128, SPARSE_INTERVAL_US = 2000 * 1000 };
+
 enum { LARGE_EVENTS_MIN = 100000, LARGE_SHARE = 8 };
 
 struct driver {
@@ -18,7 +22,7 @@ struct driver {
     struct buffer rejects;
     uint64_t uncommitted;   /* Items consumed since the last take. */
     int64_t oldest_read_us; /* When the first of them was read. */
-    bool backlog;           /* The last batch was full, so more input is likely on its way. */
+    bool backlog;           /* More input is likely on its way. */
     int64_t last_commit_us, next_report_us;
     uint64_t committed_events;
     double progress;
@@ -49,7 +53,8 @@ static enum accrete_status commit(struct driver *driver, struct accrete_error *e
 
     const struct pipeline *pipeline = driver->pipeline;
     struct parcel *parcel = &stages->parcel;
-    TRY(pipeline->graphs != NULL ? graphs_take(pipeline->graphs, error) : accrete_take(pipeline->engine, parcel->commit, error));
+    TRY(pipeline->graphs != NULL ? graphs_take(pipeline->graphs, error)
+                                 : accrete_take(pipeline->engine, parcel->commit, error));
     parcel->seq = stats_of(pipeline).changes;
     parcel->items = items;
     parcel->position.length = 0;
@@ -74,8 +79,8 @@ static enum accrete_status commit(struct driver *driver, struct accrete_error *e
 static enum accrete_status relieve(struct driver *driver, struct accrete_error *error)
 {
     const struct pipeline *pipeline = driver->pipeline;
-    const size_t waiting =
-        pipeline->graphs != NULL ? graphs_waiting_bytes(pipeline->graphs) : accrete_waiting_bytes(pipeline->engine);
+    const size_t waiting = pipeline->graphs != NULL ? graphs_waiting_bytes(pipeline->graphs)
+                                                    : accrete_waiting_bytes(pipeline->engine);
     return waiting + driver->rejects.length > WAITING_BYTES_MAX ? commit(driver, error) : ACCRETE_OK;
 }
 
@@ -114,8 +119,10 @@ static enum accrete_status apply_events(struct driver *driver, const struct batc
         struct accrete_error cause;
         size_t applied = 0;
         const enum accrete_status status =
-            pipeline->graphs != NULL ? graphs_apply(pipeline->graphs, batch, first, end, WAITING_BYTES_MAX, &applied, &cause) : accrete_apply_some(pipeline->engine, batch->events + first, end - first,
-                               WAITING_BYTES_MAX, &applied, &cause);
+            pipeline->graphs != NULL
+                ? graphs_apply(pipeline->graphs, batch, first, end, WAITING_BYTES_MAX, &applied, &cause)
+                : accrete_apply_some(pipeline->engine, batch->events + first, end - first, WAITING_BYTES_MAX,
+                                     &applied, &cause);
         const bool refused = status == ACCRETE_BAD_INPUT || status == ACCRETE_TOO_LATE ||
                              status == ACCRETE_NO_CLOCK || status == ACCRETE_NO_UNIT;
         if (status != ACCRETE_OK && !refused) {
@@ -151,7 +158,7 @@ static enum accrete_status apply_next_batch(struct driver *driver, struct accret
     TRY(budget_check(&driver->budget, error));
     if (driver->pipeline->graphs != NULL) TRY(graphs_prepare(driver->pipeline->graphs, batch, error));
     TRY(apply_batch(driver, batch, error));
-    driver->backlog = batch_is_full(batch);
+    driver->backlog = batch_is_full(batch) || batch->unread >= BATCH_ITEMS;
     if (driver->progress < 0) {
         driver->first_progress = batch->progress;
         driver->first_progress_us = monotonic_us();
@@ -171,6 +178,9 @@ static enum accrete_status apply_next_batch(struct driver *driver, struct accret
  * input takes two thirds of what is left. */
 static int64_t commit_due_us(const struct driver *driver, int64_t now_us)
 {
+    const struct graphs *graphs = driver->pipeline->graphs;
+    if (graphs != NULL && driver->uncommitted < EVENTS_A_GRAPH * graphs_touched(graphs))
+        return driver->last_commit_us + SPARSE_INTERVAL_US;
     double interval_us = 1000.0 * driver->pipeline->commit_interval_ms;
     if (driver->pipeline->hastens_end && driver->progress > driver->first_progress && driver->progress > 0) {
         const double ahead_us = (double)(now_us - driver->first_progress_us) * (1 - driver->progress) /

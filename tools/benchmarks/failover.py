@@ -1,4 +1,4 @@
-"""Kills the owner of a large graph under load and times the standby, then times a restore from the changelog."""
+"""Kills the owner of a large graph under load and times the standby, then times a restore."""
 
 import argparse
 import itertools
@@ -20,6 +20,7 @@ TARGET_SECONDS = 10
 TARGET_RESTORE_RATE = 1_000_000
 WRITES_A_SECOND = 50
 CHANGES_BEFORE_KILL = 1000
+NEW_NODES_PER_CHUNK = 5000  # Of the load. A settled graph would publish next to nothing.
 SPARE = 1.15  # Some events are repeats or self-loops.
 
 
@@ -35,13 +36,14 @@ def paced(chunks: Iterator[bytes], done: threading.Event) -> Iterator[bytes]:
 
 def changes(client: Consumer) -> Iterator[float]:
     """When each was produced. Their seq must have no gap or repeat."""
-    seq = None
-    while True:
+    seq, deadline = None, time.perf_counter() + instances.PATIENCE_SECONDS
+    while time.perf_counter() < deadline:
         for record in instances.records(client):
             before, seq = seq, json.loads(record.value() or b"")["seq"]
             if before is not None and seq != before + 1:
                 raise BenchError(f"change {seq} came after change {before}")
             yield record.timestamp()[1] / 1000
+    raise BenchError("too few changes came")
 
 
 def time_takeover(broker: kafka.Broker, topics: Topics, owner: Instance) -> float:
@@ -74,12 +76,13 @@ def report_takeovers(
     chunks = feed.chunks(nodes, recovery.GROUP_NODES)
     first = itertools.islice(chunks, int(arguments.edges * SPARE) // feed.CHUNK_EVENTS + 1)
     instances.send(broker, topics.source, first, *instances.BATCH)
+    growing = feed.chunks(nodes, recovery.GROUP_NODES, NEW_NODES_PER_CHUNK)
     options, times, done = ["--output-format", "json", *arguments.options], [], threading.Event()
     with ThreadPoolExecutor(1) as pool, ExitStack() as stack:
         stack.callback(done.set)
         owner = stack.enter_context(instances.instance(broker, topics, *options))
         instances.await_caught_up(broker, topics, owner)
-        load = pool.submit(instances.send, broker, topics.source, paced(chunks, done))
+        load = pool.submit(instances.send, broker, topics.source, paced(growing, done))
         for _ in range(arguments.runs):
             standby = start_standby(stack, broker, topics, options)
             instances.await_caught_up(broker, topics, owner)

@@ -12,7 +12,7 @@ from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
 from benchmarks import BenchError, engine
 from benchmarks.kafka import Broker
 
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 180
 POLL_SECONDS = 0.01
 BATCH = ("--batch", "1000")
 
@@ -124,7 +124,7 @@ def await_caught_up(broker: Broker, topics: Topics, running: Instance) -> None:
 
 def records(client: Consumer) -> Iterator[Message]:
     """Up to the end of the one partition that it is assigned."""
-    while message := client.poll(PATIENCE_SECONDS):
+    while (message := client.poll(PATIENCE_SECONDS)) is not None:
         error = message.error()
         if error is None:
             yield message
