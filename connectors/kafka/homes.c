@@ -144,14 +144,21 @@ static enum accrete_status look_up(struct kafka_homes *homes, struct graph_claim
     return kafka_topic_error(&homes->written, "publish to", rd_kafka_err2str(code), error);
 }
 
-/* One that cannot be queued is sent again later, like one that was lost. */
-static void send_claims(struct kafka_homes *homes, struct accrete_text value,
-                        const struct graph_claim *claims, size_t count)
+/* One that finds the queue full is sent again later, like one that was lost. */
+static enum accrete_status send_claims(struct kafka_homes *homes, struct accrete_text value,
+                                       const struct graph_claim *claims, size_t count,
+                                       struct accrete_error *error)
 {
-    for (const struct graph_claim *claim = claims; claim < claims + count; claim++)
-        if (claim->home == NO_HOME)
-            (void)rd_kafka_produce(homes->written.handle, 0, RD_KAFKA_MSG_F_COPY, (void *)value.bytes,
-                                   value.length, claim->name.bytes, claim->name.length, NULL);
+    for (const struct graph_claim *claim = claims; claim < claims + count; claim++) {
+        if (claim->home != NO_HOME) continue;
+        const int result =
+            rd_kafka_produce(homes->written.handle, 0, RD_KAFKA_MSG_F_COPY, (void *)value.bytes, value.length,
+                             claim->name.bytes, claim->name.length, NULL);
+        if (result != 0 && rd_kafka_last_error() != RD_KAFKA_RESP_ERR__QUEUE_FULL)
+            return kafka_topic_error(&homes->written, "publish to", rd_kafka_err2str(rd_kafka_last_error()),
+                                     error);
+    }
+    return ACCRETE_OK;
 }
 
 static enum accrete_status claim_as(struct kafka_homes *homes, const struct kafka_context *context,
@@ -170,7 +177,7 @@ static enum accrete_status claim_as(struct kafka_homes *homes, const struct kafk
 
         const int64_t now_ms = kafka_now_ms();
         if (is_read && now_ms >= send_ms) {
-            send_claims(homes, value, claims, count);
+            TRY(send_claims(homes, value, claims, count, error));
             send_ms = now_ms + RESEND_MS;
         }
         if (atomic_load(context->stop) && now_ms - began_ms > STOP_PATIENCE_MS)

@@ -40,6 +40,14 @@ static bool is_passing(rd_kafka_resp_err_t code)
     }
 }
 
+/* A new start makes the topic again, as a deleted changelog needs. */
+static bool is_mendable(const struct kafka_publisher *publisher, rd_kafka_resp_err_t code)
+{
+    return !publisher->client.context->options->no_changelog &&
+           (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC ||
+            code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION);
+}
+
 static bool is_overdue(const struct kafka_publisher *publisher)
 {
     return kafka_now_ms() - publisher->began_ms >= publisher->timeout_ms;
@@ -61,7 +69,7 @@ static enum accrete_status fail(struct kafka_publisher *publisher, rd_kafka_resp
         cause = rd_kafka_err2str(code);
     }
     /* The brokers also fence a producer whose transaction ran out of time. That one has no rival. */
-    publisher->hopeless = !is_passing(code) && !is_overdue(publisher);
+    publisher->hopeless = !is_passing(code) && !is_mendable(publisher, code) && !is_overdue(publisher);
     publisher->fenced = publisher->hopeless &&
                         (code == RD_KAFKA_RESP_ERR__FENCED || code == RD_KAFKA_RESP_ERR_PRODUCER_FENCED ||
                          code == RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH);
@@ -97,10 +105,6 @@ enum accrete_status kafka_publisher_open(struct kafka_publisher *publisher,
         (void)snprintf(id, sizeof id, "accrete.%s:%d", options->output_topic, context->shard);
     else
         (void)snprintf(id, sizeof id, "accrete.%s", options->output_topic);
-    /* One id for all shards would make them fence each other. */
-    if (options->graph_per_key && kafka_property(context, "transactional.id"))
-        return error_set(error, ACCRETE_BAD_SETTING,
-                         "-X transactional.id cannot be set with --graph-per-key");
     const struct kafka_setting settings[] = {
         {"transactional.id", id, false},
         {"transaction.timeout.ms", "30000", false},

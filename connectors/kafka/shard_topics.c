@@ -65,6 +65,10 @@ static enum accrete_status prepare(struct topics *topics, struct kafka_context *
 
 enum accrete_status kafka_shard_topics_prepare(struct kafka_context *context, struct accrete_error *error)
 {
+    /* One id for all shards would make them fence each other. */
+    if (kafka_property(context, "transactional.id"))
+        return error_set(error, ACCRETE_BAD_SETTING,
+                         "-X transactional.id cannot be set with --graph-per-key");
     struct topics topics = {0};
     const enum accrete_status status = prepare(&topics, context, error);
     kafka_topic_close(&topics.input);
