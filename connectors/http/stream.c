@@ -17,6 +17,7 @@ enum {
     SLICE_CHANGES = 16384,
     SLICE_BYTES = 256 * 1024,
     IDLE_MS = 20,
+    RETRY_MS = 250, /* Looking for a graph that is not to be had opens every shard. */
     HEARTBEAT_US = 2000 * 1000,
 };
 
@@ -123,7 +124,7 @@ static void refill(struct stream *stream)
         put_id(stream);
         put(&stream->pending, "\n");
     } else if (stream->pending.length == 0 && caught_up) {
-        (void)poll(NULL, 0, IDLE_MS);
+        (void)poll(NULL, 0, status == ACCRETE_OK ? IDLE_MS : RETRY_MS);
     }
     if (stream->pending.length > 0) stream->heartbeat_us = monotonic_us() + HEARTBEAT_US;
 }

@@ -197,7 +197,8 @@ def test_a_run_goes_on_from_a_backup_and_shows_a_graph_being_dropped(accrete, ma
 
     service.store = tmp_path / "copy"
     server = Server(service.start("--graph-per-key", "--graph", ODD, "--http", 0))
-    seq = server.wait_for(state="running", graph=ODD)["seq"]
+    service.wait_for(lambda: server.ask("status", graph="").items() >= {("state", "running"), ("graphs", 2)})
+    seq = server.wait_for(graph=ODD)["seq"]
     server.get("/readyz")
     stream = server.stream()
     send(service, {ODD: clique("yz"), "south": GRAPHS["south"]})

@@ -30,17 +30,23 @@ static enum accrete_status open_single(struct accrete_store **store, const struc
     return options->graph != NULL ? refuse_graph(options, error) : ACCRETE_OK;
 }
 
+/* Only a store tells its kind. Other faults are left to the viewer, which can wait out a restore. */
+static enum accrete_status open_viewer(struct accrete_viewer **viewer, const struct options *options,
+                                       struct accrete_error *error)
+{
+    struct accrete_store *store = NULL;
+    const enum accrete_status status = open_single(&store, options, ACCRETE_READ, error);
+    accrete_store_close(store);
+    if (status == ACCRETE_BAD_SETTING) return status;
+    TRY(accrete_viewer_open(options->store, viewer, error));
+    return options->graph != NULL ? refuse_graph(options, error) : ACCRETE_OK;
+}
+
 enum accrete_status state_open_source(struct graph_source *source, const struct options *options, bool or_all,
                                       struct accrete_error *error)
 {
     source->name = options->graph;
-    if (!shard_folder_exists(options->store)) {
-        struct accrete_store *store = NULL; /* A viewer does not tell which kind it has. */
-        const enum accrete_status status = open_single(&store, options, ACCRETE_READ, error);
-        accrete_store_close(store);
-        TRY(status);
-        return accrete_viewer_open(options->store, &source->viewer, error);
-    }
+    if (!shard_folder_exists(options->store)) return open_viewer(&source->viewer, options, error);
     if (options->graph == NULL && !or_all)
         return error_set(error, ACCRETE_BAD_SETTING,
                          "store %s holds many graphs: give --graph NAME (`accrete query graphs` lists them)",
