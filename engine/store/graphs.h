@@ -63,6 +63,12 @@ enum accrete_status store_choose_graph(struct accrete_store *store, struct accre
 enum accrete_status viewer_open_graph(struct accrete_viewer *viewer, struct accrete_text name,
                                       struct accrete_view **view, struct accrete_error *error);
 
+/* The same, but a graph that was dropped is opened too, for accrete_view_state and accrete_view_each_change
+ * only. Its changes, those of the drop included, are kept only until the drop is released. */
+enum accrete_status viewer_open_history(struct accrete_viewer *viewer, struct accrete_text name,
+                                        struct accrete_view **view, bool *dropped,
+                                        struct accrete_error *error);
+
 /* In no useful order, inside one snapshot: collect, and do not wait. */
 typedef enum accrete_status graph_visitor(void *context, struct accrete_text name,
                                           const struct accrete_stats *stats, struct accrete_error *error);

@@ -119,6 +119,31 @@ static void a_released_drop_frees_the_graph(void **state)
     evict(&lodger);
 }
 
+static void a_drop_can_be_read_until_it_is_released(void **state)
+{
+    (void)state;
+    struct lodger lodger = lodge(true);
+    struct site *site = lodger.site;
+    struct subscriber *reader = subscriber_create(NODES);
+    struct accrete_view *view = NULL;
+    bool dropped = true;
+    site_ok(site, viewer_open_history(site->viewer, lodger.name, &view, &dropped, &site->error));
+    assert_true(view == NULL && !dropped);
+    commit_clique(&lodger, 0, 4);
+    commit_drop(&lodger);
+    site_ok(site, viewer_open_history(site->viewer, lodger.name, &view, &dropped, &site->error));
+    assert_true(dropped);
+    site_ok(site, accrete_view_each_change(view, 0, UINT64_MAX, subscriber_receive, reader, &site->error));
+    assert_same_output(reader, lodger.rig->subscriber);
+    accrete_view_close(view);
+    site_fold(site);
+    site_ok(site, viewer_open_history(site->viewer, lodger.name, &view, &dropped, &site->error));
+    assert_true(dropped && accrete_view_state(view).store.dropped == reader->seq);
+    accrete_view_close(view);
+    subscriber_destroy(reader);
+    evict(&lodger);
+}
+
 static void a_graph_is_released_with_its_shard(void **state)
 {
     (void)state;
@@ -319,6 +344,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_dropped_graph_goes_on_with_a_new_clock),
         cmocka_unit_test(a_released_drop_frees_the_graph),
+        cmocka_unit_test(a_drop_can_be_read_until_it_is_released),
         cmocka_unit_test(a_graph_is_released_with_its_shard),
         cmocka_unit_test(small_commits_are_merged_too),
         cmocka_unit_test(the_map_grows_in_mid_write),

@@ -52,11 +52,12 @@ void accrete_viewer_close(struct accrete_viewer *viewer)
 }
 
 static enum accrete_status begin(struct accrete_view *view, const struct accrete_text *graph, bool *found,
-                                 struct accrete_error *error)
+                                 bool *live, struct accrete_error *error)
 {
     TRY(disk_hold(&view->disk, error));
-    TRY(graph != NULL ? catalog_read_live(&view->disk, *graph, &view->ledger, &view->last, found, error)
+    TRY(graph != NULL ? catalog_read_live(&view->disk, *graph, &view->ledger, &view->last, live, error)
                       : store_read_state(&view->disk, &view->ledger, &view->last, error));
+    *found = view->disk.graph != CATALOG_GRAPH;
     if (!*found) return ACCRETE_OK;
     struct head *head = &view->last.head;
     if (view->ledger.commit == 0) {
@@ -72,16 +73,19 @@ static enum accrete_status begin(struct accrete_view *view, const struct accrete
     return store_read_seq(&view->disk, view->ledger.released, &view->lists[0], &view->released_seq, error);
 }
 
+/* A dropped graph is opened only if there is a `dropped` to say so. */
 static enum accrete_status open_view(struct accrete_viewer *viewer, const struct accrete_text *graph,
-                                     struct accrete_view **view, struct accrete_error *error)
+                                     struct accrete_view **view, bool *dropped, struct accrete_error *error)
 {
     *view = calloc(1, sizeof **view);
     if (*view == NULL) return error_no_memory(error);
     (*view)->directory = viewer->directory;
     (*view)->disk = disk_share(&viewer->disk);
     bool found = true;
-    const enum accrete_status status = begin(*view, graph, &found, error);
-    if (status == ACCRETE_OK && found) return status;
+    bool live = true;
+    const enum accrete_status status = begin(*view, graph, &found, &live, error);
+    if (dropped != NULL) *dropped = found && !live;
+    if (status == ACCRETE_OK && found && (live || dropped != NULL)) return status;
     accrete_view_close(*view);
     *view = NULL;
     return store_explain(viewer->directory, status, error);
@@ -90,13 +94,20 @@ static enum accrete_status open_view(struct accrete_viewer *viewer, const struct
 enum accrete_status accrete_view_open(struct accrete_viewer *viewer, struct accrete_view **view,
                                       struct accrete_error *error)
 {
-    return open_view(viewer, NULL, view, error);
+    return open_view(viewer, NULL, view, NULL, error);
 }
 
 enum accrete_status viewer_open_graph(struct accrete_viewer *viewer, struct accrete_text name,
                                       struct accrete_view **view, struct accrete_error *error)
 {
-    return open_view(viewer, &name, view, error);
+    return open_view(viewer, &name, view, NULL, error);
+}
+
+enum accrete_status viewer_open_history(struct accrete_viewer *viewer, struct accrete_text name,
+                                        struct accrete_view **view, bool *dropped,
+                                        struct accrete_error *error)
+{
+    return open_view(viewer, &name, view, dropped, error);
 }
 
 void accrete_view_close(struct accrete_view *view)
