@@ -7,14 +7,22 @@
 
 #include <stdlib.h>
 
-/* Stays inside the shard if it gives a view. */
+/* Stays inside the shard if it gives a view. BAD_INPUT if the graph was dropped there, which ends the search.
+ */
 static enum accrete_status look_in(struct graph_source *source, int32_t shard, struct accrete_view **view,
                                    struct accrete_error *error)
 {
     struct accrete_viewer *viewer = NULL;
     TRY(shard_folder_enter(source->folder, shard, &viewer, error));
     if (viewer == NULL) return ACCRETE_OK;
-    const enum accrete_status status = viewer_open_graph(viewer, text_of(source->name), view, error);
+    bool dropped = false;
+    enum accrete_status status = viewer_open_history(viewer, text_of(source->name), view, &dropped, error);
+    if (*view != NULL && dropped) {
+        accrete_view_close(*view);
+        *view = NULL;
+        status =
+            error_set(error, ACCRETE_BAD_INPUT, "graph %s was dropped", quote(text_of(source->name)).text);
+    }
     if (*view != NULL)
         source->shard = shard;
     else
@@ -22,7 +30,7 @@ static enum accrete_status look_in(struct graph_source *source, int32_t shard, s
     return status;
 }
 
-/* A shard that cannot be read matters only if no other has the graph. */
+/* A shard that cannot be read matters only if no other knows the graph. */
 static enum accrete_status search(struct graph_source *source, struct accrete_view **view,
                                   struct accrete_error *error)
 {
@@ -30,17 +38,18 @@ static enum accrete_status search(struct graph_source *source, struct accrete_vi
     if (look_in(source, source->shard, view, &cause) == ACCRETE_OK && *view != NULL) return ACCRETE_OK;
     struct shard_list list;
     enum accrete_status status = shard_folder_list(source->folder, &list, error);
-    for (size_t i = 0; i < list.count && *view == NULL; i++) {
+    for (size_t i = 0; i < list.count && *view == NULL && status != ACCRETE_BAD_INPUT; i++) {
         const enum accrete_status looked = look_in(source, list.shards[i], view, &cause);
-        if (looked != ACCRETE_OK)
+        if (looked == ACCRETE_BAD_INPUT)
+            status = error_set(error, looked, "%s", cause.message);
+        else if (looked != ACCRETE_OK)
             status = error_set(error, looked, "graph %s may be in a shard that cannot be read: %s",
                                quote(text_of(source->name)).text, cause.message);
     }
     free(list.shards);
     if (*view != NULL) return ACCRETE_OK;
     TRY(status);
-    return error_set(error, ACCRETE_BAD_INPUT,
-                     "there is no graph %s here; it may be on another instance, or have been dropped",
+    return error_set(error, ACCRETE_BAD_INPUT, "there is no graph %s here; it may be on another instance",
                      quote(text_of(source->name)).text);
 }
 

@@ -206,9 +206,12 @@ def test_a_run_goes_on_from_a_backup_and_shows_a_graph_being_dropped(accrete, ma
     service.wait_for(lambda: server.ask("graphs")["total"] == 3)
 
     send(service, {ODD: [{"op": "drop_graph"}]})
-    assert "dropped" in list(stream)[-1]["data"]
-    server.ask("top", 404)
+    assert "was dropped" in list(stream)[-1]["data"]
+    assert "was dropped" in server.ask("top", 404)["error"]
     service.wait_for(lambda: [each["graph"] for each in server.ask("graphs")["graphs"]] == ["north", "south"])
+    send(service, {ODD: clique("uv")})
+    service.wait_for(lambda: server.get("/api/status", None).status == 200)
+    assert server.ask("status")["nodes"] == 2
     server.stop()
 
 
