@@ -35,13 +35,15 @@ static int64_t wall_ms(void)
     return ms_of(now);
 }
 
-/* The same for a restart, and different for a copy of the store, here or on another machine. */
-static uint64_t place_of(const struct stat *note)
+/* The same for a restart, and different for a copy of the store, here or on another machine. The length of
+ * the session is part of it, as the note's age says nothing about a session of another length. */
+static uint64_t place_of(const struct stat *note, int64_t session_ms)
 {
     struct {
         char boot[40], host[256];
         uint64_t device, inode;
-    } place = {.device = note->st_dev, .inode = note->st_ino};
+        int64_t session_ms;
+    } place = {.device = note->st_dev, .inode = note->st_ino, .session_ms = session_ms};
     (void)gethostname(place.host, sizeof place.host - 1);
     const int boot = open(BOOT_ID_PATH, O_RDONLY | O_CLOEXEC);
     if (read(boot, place.boot, sizeof place.boot) <= 0) arc4random_buf(place.boot, sizeof place.boot);
@@ -63,7 +65,7 @@ static enum accrete_status choose_id(const struct kafka_group *group, bool may_r
     if (fstat(group->note, &note) < 0 || pread(group->note, old.text, sizeof old.text - 1, 0) < 0)
         return cannot_note(group, error);
     const size_t length = (size_t)snprintf(id->text, sizeof id->text, "accrete-%015" PRId64 "-%016" PRIx64,
-                                           wall_ms(), place_of(&note));
+                                           wall_ms(), place_of(&note, group->session_ms));
     const char *place = strrchr(id->text, '-');
     if (may_resume && wall_ms() - ms_of(note.st_mtim) < group->session_ms &&
         strcmp(old.text + (place - id->text), place) == 0)
@@ -168,11 +170,17 @@ static enum accrete_status heed(struct kafka_group *group, rd_kafka_event_t *eve
                      too_brief ? ". Give -X session.timeout.ms a value that the brokers allow" : "");
 }
 
+static bool was_frozen(const struct kafka_group *group)
+{
+    return kafka_now_ms() - group->polled_ms > group->session_ms;
+}
+
 static enum accrete_status serve_event(struct kafka_group *group, int timeout_ms, struct accrete_error *error)
 {
     rd_kafka_event_t *event = rd_kafka_queue_poll(group->events, timeout_ms);
     enum accrete_status status = ACCRETE_OK;
-    if (rd_kafka_event_type(event) == RD_KAFKA_EVENT_REBALANCE) rebalance(group, event);
+    /* An answer would let the client rejoin under its old id, and so displace the successor. */
+    if (rd_kafka_event_type(event) == RD_KAFKA_EVENT_REBALANCE && !was_frozen(group)) rebalance(group, event);
     if (rd_kafka_event_type(event) == RD_KAFKA_EVENT_ERROR) status = heed(group, event, error);
     rd_kafka_event_destroy(event);
     return status;
@@ -189,9 +197,9 @@ enum accrete_status kafka_group_poll(struct kafka_group *group, int timeout_ms, 
     }
     TRY(serve_event(group, timeout_ms, error));
     const int64_t now_ms = kafka_now_ms();
-    const bool was_frozen = now_ms - group->polled_ms > group->session_ms;
+    const bool has_lapsed = was_frozen(group);
     group->polled_ms = now_ms;
-    if (was_frozen || rd_kafka_fatal_error(group->client.handle, NULL, 0)) {
+    if (has_lapsed || rd_kafka_fatal_error(group->client.handle, NULL, 0)) {
         kafka_log(group->context, "this instance has lost its place in group %s, and joins it anew",
                   quote(text_of(group->context->options->group)).text);
         close_client(group);
@@ -206,7 +214,8 @@ enum accrete_status kafka_group_poll(struct kafka_group *group, int timeout_ms, 
  * question that follows goes to the same broker, so its answer shows that the leaving has arrived. */
 static void say_goodbye(struct kafka_group *group)
 {
-    const int64_t deadline_ms = kafka_now_ms() + LEAVE_MS;
+    group->polled_ms = kafka_now_ms();
+    const int64_t deadline_ms = group->polled_ms + LEAVE_MS;
     struct accrete_error ignored;
     while (!group->settled && kafka_now_ms() < deadline_ms) (void)serve_event(group, LEAVE_POLL_MS, &ignored);
     if (rd_kafka_unsubscribe(group->client.handle)) return;

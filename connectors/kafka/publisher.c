@@ -57,16 +57,27 @@ static enum accrete_status fail(struct kafka_publisher *publisher, rd_kafka_resp
                                 const char *cause, struct accrete_error *error)
 {
     /* Once a transaction has gone wrong, calls fail for its state, and the first cause is elsewhere. */
-    char fatal_cause[512];
+    char first_cause[512];
     rd_kafka_poll(publisher->client.handle, 0);
     const rd_kafka_resp_err_t fatal =
-        rd_kafka_fatal_error(publisher->client.handle, fatal_cause, sizeof fatal_cause);
+        rd_kafka_fatal_error(publisher->client.handle, first_cause, sizeof first_cause);
+    const rd_kafka_resp_err_t undelivered = publisher->client.undelivered;
+    const bool is_sequel = code == RD_KAFKA_RESP_ERR__STATE || code == RD_KAFKA_RESP_ERR__INCONSISTENT;
     if (fatal) {
         code = fatal;
-        cause = fatal_cause;
-    } else if (code == RD_KAFKA_RESP_ERR__STATE && publisher->client.undelivered) {
-        code = publisher->client.undelivered;
+        cause = first_cause;
+    } else if (is_sequel && undelivered && undelivered != RD_KAFKA_RESP_ERR__PURGE_QUEUE) {
+        code = undelivered;
         cause = rd_kafka_err2str(code);
+    } else if (is_sequel) {
+        /* A transaction that has failed gives its cause to whoever tries to begin another. */
+        rd_kafka_error_t *first = rd_kafka_begin_transaction(publisher->client.handle);
+        if (first && rd_kafka_error_txn_requires_abort(first)) {
+            code = rd_kafka_error_code(first);
+            (void)snprintf(first_cause, sizeof first_cause, "%s", rd_kafka_error_string(first));
+            cause = first_cause;
+        }
+        rd_kafka_error_destroy(first);
     }
     /* The brokers also fence a producer whose transaction ran out of time. That one has no rival. */
     publisher->hopeless = !is_passing(code) && !is_mendable(publisher, code) && !is_overdue(publisher);
