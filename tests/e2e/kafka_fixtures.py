@@ -18,3 +18,11 @@ def broker(tmp_path_factory):
 @pytest.fixture
 def service(accrete, broker, tmp_path):
     return Service(accrete, broker, tmp_path)
+
+
+@pytest.fixture
+def _show_logs(tmp_path):
+    """Those of the last instances. Pytest shows them if the test has failed."""
+    yield
+    for log in sorted(tmp_path.glob("run-*.log"), key=lambda log: log.stat().st_mtime)[-4:]:
+        print(f"{log.name}:\n{log.read_text()}" if log.stat().st_size else "", end="")

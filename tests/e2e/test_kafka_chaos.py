@@ -7,96 +7,28 @@ import contextlib
 import itertools
 import os
 import random
-import re
 import select
 import shutil
 import signal
 import time
-from pathlib import Path
 
 import pytest
 
-from chaos import OPTIONS, Stream, check, check_against_undisturbed, count_written
-from faulting import fault
+from chaos import OPTIONS, check, check_against_undisturbed, count_written
 from kafka_broker import wait_for
-from replaying import WAIT_S, stats_of
+from kafka_instances import COMMIT, LASTING, OFFSETS, SEED, SLOWLY, STEPS, Instance, begun, stored_events
+from replaying import WAIT_S
 
 pytest_plugins = ["kafka_fixtures"]
+pytestmark = pytest.mark.usefixtures("_show_logs")
 
 KILLS = int(os.environ.get("CHAOS_KILLS", "18"))
-SEED = int(os.environ.get("CHAOS_SEED", "1"))
 
-BEGIN = "rd_kafka_begin_transaction"
-OFFSETS = "rd_kafka_send_offsets_to_transaction"
-COMMIT = "rd_kafka_commit_transaction"
-STEPS = list(itertools.product(("store_commit", BEGIN, OFFSETS, COMMIT), ("kill-before", "kill-after")))
 AT_RANDOM = ("store_commit", "stop-after")
 
-# One small batch for each fetch, so that a backlog lasts for many commits.
-SLOWLY = ("-X", "max.partition.fetch.bytes=1000")
 BACKLOG = 6000
 TIMEOUT_S = 3
 SHORT_TRANSACTIONS = ("-X", f"transaction.timeout.ms={TIMEOUT_S * 1000}")
-
-
-class Instance:
-    """One `accrete run`, with an optional fault. It logs to a file, as a full pipe would block it."""
-
-    numbers = itertools.count(1)
-
-    def __init__(self, service, *options, plan=None):
-        self.log = service.store.with_name(f"run-{next(self.numbers)}.log")
-        env = {"ASAN_OPTIONS": "verify_asan_link_order=0"}
-        if plan:
-            env |= fault(service.accrete, *plan, self.log.with_suffix(".reached"))
-        with self.log.open("w") as log:
-            self.process = service.start(*OPTIONS, *options, env=env, stdin=None, stdout=log, stderr=log)
-
-    def freezes(self):
-        """Wait until it stops itself, or has ended."""
-        states = os.WSTOPPED | os.WEXITED | os.WNOWAIT | os.WNOHANG
-        return wait_for(lambda: os.waitid(os.P_PID, self.process.pid, states)).si_code == os.CLD_STOPPED
-
-    def thaw(self):
-        self.process.send_signal(signal.SIGCONT)
-
-    def ends_with(self, *statuses):
-        assert self.process.wait(WAIT_S) in statuses, self.log.read_text()
-        return self.process.returncode
-
-    def reaches_end(self, service, stream):
-        wait_for(lambda: stored_events(service) == stream.events, self.process)
-        service.wait_for_offsets(*stream.ends)
-
-    def stop(self):
-        self.process.terminate()
-        self.ends_with(0)
-
-    def peak_mebibytes(self):
-        assert self.process.poll() is None, self.log.read_text()
-        return (
-            int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) >> 10
-        )
-
-
-@pytest.fixture(autouse=True)
-def _show_logs(tmp_path):
-    """Pytest shows them if the test has failed."""
-    yield
-    for log in sorted(tmp_path.glob("run-*.log"), key=os.path.getmtime)[-3:]:
-        print(f"{log.name}:\n{log.read_text()}" if log.stat().st_size else "", end="")
-
-
-def stored_events(service):
-    return stats_of(service.accrete, service.store)["events"]
-
-
-def begun(service, partitions):
-    """A stream of which the service has read a little, so that there is a store to ask."""
-    stream = Stream(service, partitions, SEED)
-    stream.load(100)
-    service.run(*OPTIONS)
-    return stream
 
 
 def kill_once(service, rng, step, *options):
@@ -167,18 +99,20 @@ def test_kills(service, share, partitions, live):
         (COMMIT, 2, "stop-after", False),
     ],
 )
-def test_a_frozen_instance_gives_way(service, tmp_path, call, at, action, overdue):
+def test_without_a_changelog_a_frozen_instance_gives_way(service, tmp_path, call, at, action, overdue):
     """The successor is idle when the zombie wakes, so the zombie's store need not be behind the topic.
 
     The topic has one writer, so if the successor can go on afterwards, the zombie has published nothing.
     """
     stream = begun(service, 1)
     stream.load(10)
-    zombie = Instance(service, *(SHORT_TRANSACTIONS if overdue else ()), plan=(call, at, action))
+    zombie = Instance(
+        service, "--no-changelog", *(SHORT_TRANSACTIONS if overdue else ()), plan=(call, at, action)
+    )
     assert zombie.freezes(), zombie.log.read_text()
     wakes_at = time.monotonic() + (TIMEOUT_S if overdue else 0)
     service.store = shutil.copytree(service.store, tmp_path / "copy")
-    successor = Instance(service, plan=(COMMIT, 1, "stop-after"))
+    successor = Instance(service, "--no-changelog", plan=(COMMIT, 1, "stop-after"))
     assert successor.freezes(), successor.log.read_text()
     successor.thaw()
     successor.reaches_end(service, stream)
@@ -241,9 +175,10 @@ def kill_broker(broker):
 
 @pytest.mark.parametrize("overdue", [False, True], ids=["within a transaction", "past its timeout"])
 def test_broker_restarts_under_load(broker, service, overdue):
-    """The broker is killed and stopped in good order by turns."""
+    """The broker is killed and stopped in good order by turns. A standby follows in the one case."""
     stream = begun(service, 3)
-    running = Instance(service, *(SHORT_TRANSACTIONS if overdue else ()), "--connect-timeout", "2s")
+    running = Instance(service, *(SHORT_TRANSACTIONS if overdue else LASTING), "--connect-timeout", "2s")
+    standbys = []
 
     def await_progress():
         before = stored_events(service)
@@ -251,6 +186,10 @@ def test_broker_restarts_under_load(broker, service, overdue):
         return running.peak_mebibytes()
 
     with stream.live():
+        if not overdue:
+            await_progress()
+            standbys.append(Instance(service, *LASTING, "--connect-timeout", "2s", store="standby"))
+            standbys[0].says("standing by")
         for restart in range(max(1, KILLS // 50)):
             peak = await_progress()
             if restart % 2 == overdue:
@@ -265,4 +204,9 @@ def test_broker_restarts_under_load(broker, service, overdue):
         await_progress()
     running.reaches_end(service, stream)
     running.stop()
+    for standby in standbys:
+        stream.load(500)
+        standby.reaches_end(service, stream)
+        standby.stop()
+        service.store = standby.store
     check(service, stream)

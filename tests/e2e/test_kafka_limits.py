@@ -64,7 +64,8 @@ def test_a_refusal_says_how_to_go_on_and_changes_nothing(broker, service, tmp_pa
     service.feed(["b c\n", "c d\n"])
     before = state()
     assert "Give that topic, or a new --store" in service.run("--input-topic", "other", status=1).stderr
-    assert "Run with that store, or give a new" in service.run("--store", tmp_path / "new", status=1).stderr
+    new = ("--store", tmp_path / "new", "--no-changelog")
+    assert "Run with that store, or give a new" in service.run(*new, status=1).stderr
     broker.expire(service.input, before=3)
     assert "add -X auto.offset.reset=earliest" in service.run(status=1).stderr
     assert state() == before
@@ -86,7 +87,7 @@ def test_a_backup_without_its_oldest_changes_goes_on_in_a_new_topic(accrete, ser
     published = service.watch()
 
     service.store = tmp_path / "backup"
-    assert "is behind" in service.run(status=1).stderr
+    assert "is behind" in service.run("--no-changelog", status=1).stderr
     service.output += "-new"
     assert "--partial-history" in service.run(status=1).stderr
     service.run("--partial-history")

@@ -155,11 +155,13 @@ def test_offsets_removed_by_retention(accrete, broker, used):
 
 def test_an_output_topic_of_another_store_leaves_its_owner_running(service, tmp_path):
     service.feed(["a b\n"])
+    service.run("--store", tmp_path / "other", "--output-topic", f"{service.output}-other")
     owner = service.start()
     service.wait_for_offsets(1)
     for group in (service.group, "another-group"):
-        intruder = service.run("--store", tmp_path / "other", "--group", group, status=1)
-        assert "written by another store" in intruder.stderr
+        for store in (("other",), ("other", "--no-changelog"), ("empty", "--no-changelog")):
+            intruder = service.run("--store", tmp_path / store[0], *store[1:], "--group", group, status=1)
+            assert "written by another store" in intruder.stderr
     service.feed(["c d\n"])
     service.wait_for_offsets(2)
     assert owner.poll() is None
@@ -178,7 +180,7 @@ def test_a_store_that_is_behind_the_output(used, tmp_path):
     used.run()
     published = used.watch()
     used.store = backup
-    assert "behind output topic" in refusal(used)
+    assert "behind output topic" in refusal(used, "--no-changelog")
     assert used.watch() == published
     used.output += "-new"
     used.run()
