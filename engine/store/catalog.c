@@ -30,7 +30,7 @@ enum accrete_status catalog_read_live(struct disk *disk, struct accrete_text nam
     *found = false;
     disk->graph = 0;
     TRY(ledger_read(disk, ledger, &last->bytes, error));
-    const uint64_t released = ledger->released;
+    const uint64_t released = disk->released > ledger->released ? disk->released : ledger->released;
     uint32_t graph = 0;
     TRY(catalog_find(disk, name, &graph, error));
     if (graph == 0) return ACCRETE_OK;

@@ -110,6 +110,7 @@ static enum accrete_status make_room(struct disk *disk, size_t bytes, struct acc
 
 enum accrete_status disk_hold(struct disk *disk, struct accrete_error *error)
 {
+    disk->released = disk->mapping->released;
     for (bool swept = false;;) {
         (void)pthread_rwlock_rdlock(&disk->mapping->lock);
         const uint64_t moves = disk->mapping->moves;

@@ -34,7 +34,8 @@ struct key {
 struct mapping {
     pthread_rwlock_t lock;
     uint64_t moves;
-    bool lost; /* It could not be grown, which leaves LMDB without one. */
+    bool lost;                 /* It could not be grown, which leaves LMDB without one. */
+    _Atomic uint64_t released; /* As a writer in this process was last told. The ledger learns it later. */
 };
 
 /* One thread's way into an environment. */
@@ -54,6 +55,7 @@ struct disk {
     size_t dirty_bytes_max; /* Tests lower it. */
     size_t room_max;        /* The same: the most that a write may ask for beforehand. */
     struct mapping *mapping;
+    uint64_t released;     /* The mapping's, from just before the snapshot was taken. */
     uint64_t cursor_moves; /* The mapping's, when the cursors were opened. */
     uint32_t graph;        /* Whose keys are meant. */
 };

@@ -119,7 +119,7 @@ static enum accrete_status read_state(void *context, struct accrete_error *error
     struct disk *disk = &store->disk;
     TRY(disk->writable ? read_own_state(disk, &store->ledger, &store->last, &store->half_restored, error)
                        : store_read_state(disk, &store->ledger, &store->last, error));
-    store->released = store->ledger.released;
+    store->disk.mapping->released = store->released = store->ledger.released;
     return ACCRETE_OK;
 }
 
@@ -154,7 +154,7 @@ enum accrete_status store_rework(struct accrete_store *store, size_t bytes, disk
     const struct heading spare = store->last;
     store->last = store->entered;
     store->entered = spare;
-    store->released = store->ledger.released;
+    store->disk.mapping->released = store->released = store->ledger.released;
     store->half_restored = reworking.half_restored;
     return ACCRETE_OK;
 }

@@ -103,6 +103,7 @@ void accrete_store_release(struct accrete_store *store, uint64_t commit)
 {
     const uint64_t written = store->ledger.commit;
     if (commit > store->released) store->released = commit < written ? commit : written;
+    store->disk.mapping->released = store->released;
 }
 
 void accrete_store_keep_history(struct accrete_store *store, uint64_t bytes)

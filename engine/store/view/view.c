@@ -59,6 +59,8 @@ static enum accrete_status begin(struct accrete_view *view, const struct accrete
                       : store_read_state(&view->disk, &view->ledger, &view->last, error));
     *found = view->disk.graph != CATALOG_GRAPH;
     if (!*found) return ACCRETE_OK;
+    if (graph == NULL && view->disk.released >= view->ledger.commit)
+        view->ledger.released = view->ledger.commit;
     struct head *head = &view->last.head;
     if (view->ledger.commit == 0) {
         head->settings = accrete_default_settings();
