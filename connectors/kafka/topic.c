@@ -55,6 +55,15 @@ void kafka_topic_close(struct kafka_topic *topic)
     topic->handle = NULL;
 }
 
+/* A client would go on with what it knew before a partition was added. */
+static void look_again(const struct kafka_topic *topic, int timeout_ms)
+{
+    struct kafka_topic again = *topic;
+    again.handle = rd_kafka_topic_new(topic->client->handle, topic->name, NULL);
+    if (again.handle) (void)kafka_topic_refresh(&again, timeout_ms);
+    kafka_topic_close(&again);
+}
+
 enum accrete_status kafka_topic_span(const struct kafka_topic *topic, int32_t partition,
                                      struct kafka_span *span, struct accrete_error *error)
 {
@@ -66,6 +75,7 @@ enum accrete_status kafka_topic_span(const struct kafka_topic *topic, int32_t pa
         if (!code) return ACCRETE_OK;
         if (!kafka_client_retries(topic->client, code, deadline_ms))
             return kafka_topic_error(topic, "find the end of", rd_kafka_err2str(code), error);
+        if (code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION) look_again(topic, timeout_ms);
     }
 }
 
