@@ -29,7 +29,6 @@ struct home {
 struct kafka_homes {
     struct kafka_client producer, consumer;
     struct kafka_topic written, read;
-    int64_t first_end; /* Where the topic ended when it was opened. */
 
     pthread_mutex_t lock; /* Guards the rest. */
     struct kafka_lane lane;
@@ -37,46 +36,6 @@ struct kafka_homes {
     bool has_graphs;
     struct accrete_settings settings; /* They do not change once SETTINGS_NAME is in the tree. */
 };
-
-enum accrete_status kafka_homes_open(const struct kafka_context *context, struct kafka_homes **homes,
-                                     struct accrete_error *error)
-{
-    struct kafka_homes *made = *homes = malloc(sizeof *made);
-    if (!made) return error_no_memory(error);
-    *made = (struct kafka_homes){.lock = PTHREAD_MUTEX_INITIALIZER};
-    const struct kafka_setting settings[] = {
-        {"acks", "all", true},
-        {"linger.ms", "1", false},
-        {"delivery.report.only.error", "true", false},
-        {NULL, NULL, false},
-    };
-    const char *name = context->options->homes_topic;
-    TRY(kafka_client_open(&made->producer, context, RD_KAFKA_PRODUCER, settings, error));
-    TRY(kafka_topic_ensure(&made->written, &made->producer, name, 1, KAFKA_KEEP_ALL, error));
-    if (!made->written.is_new && kafka_topic_policy(&made->written).forgets)
-        return error_set(error, ACCRETE_BAD_INPUT,
-                         "topic %s would forget where the graphs live. Give it cleanup.policy=delete, "
-                         "retention.ms=-1 and retention.bytes=-1",
-                         quote(text_of(name)).text);
-    TRY(kafka_consumer_open(&made->consumer, context, NULL, error));
-    TRY(kafka_topic_require(&made->read, &made->consumer, name, error));
-    struct kafka_span span;
-    TRY(kafka_topic_span(&made->read, 0, &span, error));
-    made->first_end = span.end;
-    return kafka_lane_open(&made->lane, &made->read, 0, span.first, error);
-}
-
-void kafka_homes_close(struct kafka_homes *homes)
-{
-    if (!homes) return;
-    kafka_lane_close(&homes->lane);
-    kafka_topic_close(&homes->read);
-    kafka_topic_close(&homes->written);
-    kafka_client_close(&homes->consumer);
-    kafka_client_close(&homes->producer);
-    tdestroy(homes->tree, free);
-    free(homes);
-}
 
 static bool read_partition(struct accrete_text value, int32_t *partition)
 {
@@ -116,6 +75,50 @@ static enum accrete_status note_claim(struct kafka_homes *homes, const rd_kafka_
     struct home *const *node = (struct home *const *)tsearch(home, &homes->tree, text_order);
     if (!node || *node != home) free(home);
     return node ? ACCRETE_OK : error_no_memory(error);
+}
+
+enum accrete_status kafka_homes_open(const struct kafka_context *context, struct kafka_homes **homes,
+                                     struct accrete_error *error)
+{
+    struct kafka_homes *made = *homes = malloc(sizeof *made);
+    if (!made) return error_no_memory(error);
+    *made = (struct kafka_homes){.lock = PTHREAD_MUTEX_INITIALIZER};
+    const struct kafka_setting settings[] = {
+        {"acks", "all", true},
+        {"linger.ms", "1", false},
+        {"delivery.report.only.error", "true", false},
+        {NULL, NULL, false},
+    };
+    const char *name = context->options->homes_topic;
+    TRY(kafka_client_open(&made->producer, context, RD_KAFKA_PRODUCER, settings, error));
+    TRY(kafka_topic_ensure(&made->written, &made->producer, name, 1, KAFKA_KEEP_ALL, error));
+    if (!made->written.is_new && kafka_topic_policy(&made->written).forgets)
+        return error_set(error, ACCRETE_BAD_INPUT,
+                         "topic %s would forget where the graphs live. Give it cleanup.policy=delete, "
+                         "retention.ms=-1 and retention.bytes=-1",
+                         quote(text_of(name)).text);
+    TRY(kafka_consumer_open(&made->consumer, context, NULL, error));
+    TRY(kafka_topic_require(&made->read, &made->consumer, name, error));
+    struct kafka_span span;
+    TRY(kafka_topic_span(&made->read, 0, &span, error));
+    TRY(kafka_lane_open(&made->lane, &made->read, 0, span.first, error));
+    while (made->lane.next_offset < span.end && !made->lane.at_end) {
+        TRY(kafka_lane_await(&made->lane, error));
+        if (made->lane.record) TRY(note_claim(made, made->lane.record, error));
+    }
+    return ACCRETE_OK;
+}
+
+void kafka_homes_close(struct kafka_homes *homes)
+{
+    if (!homes) return;
+    kafka_lane_close(&homes->lane);
+    kafka_topic_close(&homes->read);
+    kafka_topic_close(&homes->written);
+    kafka_client_close(&homes->consumer);
+    kafka_client_close(&homes->producer);
+    tdestroy(homes->tree, free);
+    free(homes);
 }
 
 /* With the lock held: read what has come, and count the claims that still have no home. */
@@ -171,12 +174,11 @@ static enum accrete_status claim_as(struct kafka_homes *homes, const struct kafk
         size_t homeless = 0;
         (void)pthread_mutex_lock(&homes->lock);
         const enum accrete_status status = look_up(homes, claims, count, &homeless, error);
-        const bool is_read = homes->lane.next_offset >= homes->first_end;
         (void)pthread_mutex_unlock(&homes->lock);
         if (status != ACCRETE_OK || homeless == 0) return status;
 
         const int64_t now_ms = kafka_now_ms();
-        if (is_read && now_ms >= send_ms) {
+        if (now_ms >= send_ms) {
             TRY(send_claims(homes, value, claims, count, error));
             send_ms = now_ms + RESEND_MS;
         }
@@ -219,6 +221,34 @@ enum accrete_status kafka_homes_any(struct kafka_homes *homes, bool *any, struct
     *any = homes->has_graphs;
     (void)pthread_mutex_unlock(&homes->lock);
     return status;
+}
+
+struct search {
+    int32_t partition;
+    const struct home *found;
+};
+
+static void visit_home(const void *node, VISIT visit, void *context)
+{
+    (void)visit;
+    const struct home *home = *(const struct home *const *)node;
+    struct search *search = context;
+    if (home->name.length > 0 && home->partition == search->partition) search->found = home;
+}
+
+enum accrete_status kafka_homes_check_vacant(struct kafka_homes *homes, const struct kafka_context *context,
+                                             struct accrete_error *error)
+{
+    struct search search = {.partition = context->shard};
+    (void)pthread_mutex_lock(&homes->lock);
+    twalk_r(homes->tree, visit_home, &search);
+    (void)pthread_mutex_unlock(&homes->lock);
+    if (!search.found) return ACCRETE_OK;
+    return error_set(
+        error, ACCRETE_BAD_INPUT,
+        "topic %s shows that it had graph %s, but neither the store nor the changelog holds it. Run "
+        "with the store that has it, or give a new --output-topic",
+        quote(text_of(homes->read.name)).text, quote(search.found->name).text);
 }
 
 static enum accrete_status collect_name(void *context, struct accrete_text name,

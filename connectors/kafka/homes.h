@@ -31,6 +31,10 @@ enum accrete_status kafka_homes_renew(struct kafka_homes *homes, const struct ka
 enum accrete_status kafka_homes_agree(struct kafka_homes *homes, const struct kafka_context *context,
                                       struct accrete_settings *settings, struct accrete_error *error);
 
+/* Refuse to begin a shard anew that has had graphs, since it would publish their changes again. */
+enum accrete_status kafka_homes_check_vacant(struct kafka_homes *homes, const struct kafka_context *context,
+                                             struct accrete_error *error);
+
 /* Whether any shard is known to have read a well-formed event. */
 enum accrete_status kafka_homes_any(struct kafka_homes *homes, bool *any, struct accrete_error *error);
 

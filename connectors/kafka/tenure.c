@@ -115,6 +115,8 @@ static enum accrete_status start(struct rig *rig, struct accrete_error *error)
                                     .is_new_output = is_new_output};
     TRY(kafka_sink_start(&rig->sink, tenure->consumer, error));
     rig->sink.is_new_output = false;
+    if (tenure->homes && state.commit == 0)
+        TRY(kafka_homes_check_vacant(tenure->homes, tenure->context, error));
     if (tenure->homes && state.commit > 0)
         TRY(kafka_homes_renew(tenure->homes, tenure->context, tenure->store, error));
     if (is_new_output && !tenure->homes)
