@@ -24,6 +24,7 @@ struct duty {
     struct accrete_store *store;
     bool stands_by, awaits_mending;
     bool lost_to_another; /* The last failure. */
+    bool has_rival;       /* The last tenure ended so. */
     bool may_pass;
     int failures;
     uint64_t failed_under;
@@ -83,12 +84,13 @@ static enum accrete_status own(struct duty *duty, struct accrete_error *error)
 {
     struct kafka_post *post = duty->post;
     struct kafka_crew *crew = post->crew;
+    const uint64_t logged = duty->follower.log.last.commit;
     struct kafka_tenure tenure = {.context = &post->context,
                                   .service = crew->service,
                                   .store = duty->store,
                                   .consumer = &duty->consumer,
                                   .may_fence = &post->may_fence,
-                                  .has_followed = duty->follower.log.last.commit > 0,
+                                  .has_followed = logged > 0 && (duty->stands_by || duty->has_rival),
                                   .homes = crew->homes,
                                   .began = &crew->is_up};
     if (duty->stands_by) kafka_log(&post->context, "taking the graph over");
@@ -102,12 +104,14 @@ static enum accrete_status own(struct duty *duty, struct accrete_error *error)
     post->tally.rejected += tenure.tally.rejected;
     duty->lost_to_another = tenure.superseded;
     if (status == ACCRETE_BAD_INPUT && !tenure.has_run && !tenure.has_followed) {
-        /* The predecessor may have published its very first commit between the two looks, and it
-         * shows in each topic at a slightly different moment. */
+        /* The predecessor may have published between the two looks, and a commit shows in each topic at a
+         * slightly different moment. */
         struct accrete_error ignored;
         await_news(post, FOLLOW_MS);
-        duty->lost_to_another |= follow(duty, &ignored) == ACCRETE_OK && duty->follower.log.last.commit > 0;
+        duty->lost_to_another |=
+            follow(duty, &ignored) == ACCRETE_OK && duty->follower.log.last.commit > logged;
     }
+    duty->has_rival = duty->lost_to_another;
     duty->may_pass = !tenure.has_run;
     if (status == ACCRETE_OK && !atomic_load(&post->halt)) atomic_store(&post->finished, true);
     return status;

@@ -40,12 +40,13 @@ static bool is_passing(rd_kafka_resp_err_t code)
     }
 }
 
-/* A new start makes the topic again, as a deleted changelog needs. */
+/* A new start makes a deleted changelog again. It also shows whether a successor has ended the transaction.
+ */
 static bool is_mendable(const struct kafka_publisher *publisher, rd_kafka_resp_err_t code)
 {
     return !publisher->client.context->options->no_changelog &&
            (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC ||
-            code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION);
+            code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION || code == RD_KAFKA_RESP_ERR_INVALID_TXN_STATE);
 }
 
 static bool is_overdue(const struct kafka_publisher *publisher)

@@ -15,7 +15,7 @@ struct kafka_sink {
     const atomic_bool *may_fence; /* The group has this instance as the owner. NULL without a group. */
     const struct accrete
         *engine;       /* Of a single graph. Read only by the first start, while it agrees with the store. */
-    bool has_followed; /* The changelog has shown that the store is the output topic's. */
+    bool has_followed; /* It has followed another instance, which may have published more since. */
     int32_t output_partitions; /* Of a shard, as in its position. */
     bool is_new_output;        /* A shard's last commit went to another output topic. */
 

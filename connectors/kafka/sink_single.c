@@ -122,8 +122,9 @@ static enum accrete_status screen(struct kafka_sink *sink, struct kafka_client *
                                   struct accrete_error *error)
 {
     struct kafka_mark published;
-    /* One that has followed the changelog is the right one, though the other may have published since. */
-    if (!sink->has_followed) {
+    /* If another instance has got ahead of one of its own group, the changelog will tell. */
+    const bool heals_in_group = sink->term != 0 && sink->may_fence;
+    if (!sink->has_followed && !heals_in_group) {
         TRY(kafka_mark_screen(consumer, kafka_sink_mark(sink), &published, error));
         TRY(check_history(sink, &published, error));
     }

@@ -34,8 +34,10 @@ class Instance:
         self.accrete = service.accrete
         self.store = service.store.with_name(store) if store else service.store
         self.log = service.store.with_name(f"run-{next(self.numbers)}.log")
-        env = {"ASAN_OPTIONS": "verify_asan_link_order=0"}
+        env = {}
         if plan:
+            # The leak checker cannot tell who allocates through the preloaded library.
+            env = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
             env |= fault(service.accrete, *plan, self.log.with_suffix(".reached"))
         with self.log.open("w") as log:
             self.process = service.start(

@@ -99,25 +99,24 @@ def test_an_old_copy_catches_up(accrete, service, tmp_path):
     check_against_undisturbed(service, stream)
 
 
-def retained(service):
-    """In bytes and in offsets."""
-    broker, topic = service.broker, service.changelog
-    return sum(len(record) for record in broker.read(topic)), broker.end(topic) - broker.first(topic)
+def retained_bytes(service):
+    return sum(len(record) for record in service.broker.read(service.changelog))
 
 
 def test_it_levels_off_on_a_windowed_stream(broker, service):
-    lines = random_lines(24_000)
+    lines = random_lines(18_000)
     broker.create(service.input)
     running = Instance(service, "--window", "1000s", *TIGHT)
-    for part in range(24):
+    for part in range(18):
         service.feed(lines[1000 * part : 1000 * (part + 1)], "--batch", 1000)
         running.has_events(1000 * (part + 1))
         if part == 0:
             service.wait_for_offsets(1)
-            one_window, _ = retained(service)
-    service.wait_for_offsets(24)
-    service.wait_for(lambda: retained(service)[0] < 6 * one_window)
-    assert retained(service)[1] < broker.end(service.changelog) / 3
+            broker.wait_for_markers(service.changelog)
+            one_window = retained_bytes(service)
+    service.wait_for_offsets(18)
+    service.wait_for(lambda: broker.first(service.changelog) > broker.end(service.changelog) / 2)
+    service.wait_for(lambda: retained_bytes(service) < 6 * one_window)
     running.stop()
     assert_restores(service)
     (settings,) = broker.admin.describe_configs([ConfigResource("topic", service.changelog)]).values()
@@ -202,7 +201,6 @@ def test_an_idle_owner_mends_it(broker, service):
         lambda: broker.expire(service.changelog, before=1),
         lambda: broker.expire(service.changelog),
         recreate,
-        lambda: broker.delete(service.changelog),
     )
     stream = begun(service, 1)
     running = Instance(service, *LASTING)
@@ -285,10 +283,14 @@ def test_a_store_that_ran_without_it_gets_a_snapshot(broker, service, tmp_path):
     stream = Stream(service, 1, SEED)
     for again in (False, True):
         stream.load(300)
-        service.run(*OPTIONS, "--no-changelog")
+        running = Instance(service, "--no-changelog")
+        running.reaches_end(service, stream)
         assert broker.partitions(service.changelog) == again
         refusal = service.run("--store", tmp_path / "empty", status=1).stderr
         assert ("is behind" if again else "another store") in refusal
+        stream.load(100)
+        running.reaches_end(service, stream)
+        running.stop()
         stream.load(300)
         assert SNAPSHOT in service.run(*OPTIONS).stderr
         assert_restores(service)

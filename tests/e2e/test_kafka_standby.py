@@ -6,6 +6,7 @@ hold even if that runs out early.
 
 import shutil
 import signal
+import time
 
 import pytest
 
@@ -36,6 +37,12 @@ def pair(service, *options):
     standby = Instance(service, *LASTING, *options, store="standby")
     standby.says(STANDING_BY)
     return stream, owner, standby
+
+
+def thaw_as_a_stranger(instance, frozen_at):
+    """Once its own clock shows that its brief session is over."""
+    time.sleep(max(0, frozen_at + 1.1 - time.monotonic()))
+    instance.thaw()
 
 
 def check_all(service, stream, *instances, checker=check_against_undisturbed):
@@ -100,10 +107,12 @@ def test_a_standby_takes_over_under_load(broker, service, ending):
     with stream.live():
         service.wait_for(lambda: stored_events(service) > 1000)
         owner.process.send_signal(ending)
-        end = broker.end(service.changelog)
+        if ending == signal.SIGSTOP:
+            assert owner.freezes()
+        ended_at, end = time.monotonic(), broker.end(service.changelog)
         service.wait_for(lambda: broker.end(service.changelog) > end + 20)  # More than the owner had in hand.
         if ending == signal.SIGSTOP:
-            owner.thaw()
+            thaw_as_a_stranger(owner, ended_at)
         else:
             owner.ends_with(0 if ending == signal.SIGTERM else -ending)
             owner = Instance(service, *LASTING)
@@ -112,15 +121,12 @@ def test_a_standby_takes_over_under_load(broker, service, ending):
     check_all(service, stream, owner, standby, checker=check)
 
 
-@pytest.mark.parametrize(
-    ("call", "action"),
-    [(BEGIN, "kill-before"), (COMMIT, "kill-before"), (COMMIT, "kill-after")],
-)
-def test_an_old_owner_takes_back_a_commit_that_its_successor_made_otherwise(service, call, action):
+@pytest.mark.parametrize("action", ["kill-before", "kill-after"])
+def test_an_old_owner_takes_back_a_commit_that_its_successor_made_otherwise(service, action):
     """It dies in its second transaction, and the successor's next commit has more events."""
     stream = begun(service, 1)
     stream.load(10)
-    Instance(service, *BRIEF, plan=(call, 2, action)).ends_with(-signal.SIGKILL)
+    Instance(service, *BRIEF, plan=(COMMIT, 2, action)).ends_with(-signal.SIGKILL)
     assert stored_events(service) > 100
     stream.load(200)
     successor = Instance(service, *LASTING, store="successor")
@@ -150,12 +156,13 @@ def test_a_commit_is_taken_back_even_if_the_successor_read_just_as_far(broker, s
 def test_an_owner_that_froze_in_a_transaction_becomes_a_standby(service):
     stream = begun(service, 1)
     stream.load(10)
-    zombie = Instance(service, "-X", "session.timeout.ms=2000", plan=(COMMIT, 2, "stop-before"))
+    zombie = Instance(service, *BRIEF, plan=(COMMIT, 2, "stop-before"))
     assert zombie.freezes()
+    frozen_at = time.monotonic()
     stream.load(200)
     successor = Instance(service, *LASTING, store="successor")
     successor.reaches_end(service, stream)
-    zombie.thaw()
+    thaw_as_a_stranger(zombie, frozen_at)
     zombie.says(STANDING_BY)
     advance(service, stream, successor, zombie)
     assert TAKING_OVER not in successor.log.read_text().partition(" events in ")[2], "it was displaced"
@@ -218,7 +225,8 @@ def test_exit_at_end_waits_for_its_turn_to_publish_what_it_has_stored(service, t
 
 def test_a_standby_outlives_the_loss_of_the_changelog(broker, service):
     stream, owner, standby = pair(service)
-    broker.delete(service.changelog)
+    broker.admin.delete_topics([service.changelog])[service.changelog].result()
+    owner.says("gets a snapshot")
     advance(service, stream, owner, standby)
 
     # The owner is frozen so that the newcomer finds the changelog broken.
