@@ -80,11 +80,12 @@ static enum accrete_status note_assignment(struct instance *instance, struct kaf
     if (!instance->crew.homes) return ACCRETE_OK;
     const struct kafka_context *context = &instance->names.context;
     meter_set_state(instance->crew.service->meter, range.end > 0 ? METER_RUNNING : METER_STANDBY);
-    if (range.end > 0)
-        kafka_log(context, "this instance has shards %d to %d", (int)range.first, (int)range.end - 1);
-    else
+    if (range.end <= 0) {
         kafka_log(context, "other instances have all the shards; standing by");
-    if (range.end == 0) atomic_store(&instance->crew.is_up, true);
+        atomic_store(&instance->crew.is_up, true);
+        return ACCRETE_OK;
+    }
+    kafka_log(context, "this instance has shards %d to %d", (int)range.first, (int)range.end - 1);
     return add_posts(instance, (int32_t)range.end, error);
 }
 
