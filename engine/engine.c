@@ -56,9 +56,8 @@ enum accrete_status accrete_create(const struct accrete_settings *settings, stru
     return status;
 }
 
-void accrete_destroy(struct accrete *engine)
+static void dismantle(struct accrete *engine)
 {
-    if (engine == NULL) return;
     notes_free(&engine->notes);
     story_free(&engine->story);
     guarded_free(&engine->guarded);
@@ -70,6 +69,11 @@ void accrete_destroy(struct accrete *engine)
     list_free(engine->bereft);
     list_free(engine->scratch);
     list_free(engine->spare);
+}
+
+void accrete_destroy(struct accrete *engine)
+{
+    if (engine != NULL) dismantle(engine);
     free(engine);
 }
 
@@ -81,21 +85,19 @@ static enum accrete_status end_all(struct accrete *engine, void *context, struct
     return ACCRETE_OK;
 }
 
-enum accrete_status graph_drop(struct accrete **engine, struct accrete_error *error)
+enum accrete_status graph_drop(struct accrete *engine, struct accrete_error *error)
 {
-    struct accrete *old = *engine;
-    struct accrete *empty = NULL;
-    TRY(engine_guard(old, end_all, NULL, error));
-    TRY(accrete_create(&old->settings, &empty, error));
-    empty->stored = old->stored;
-    empty->events = old->events;
-    empty->story.seq = old->story.seq;
-    empty->story.ids = old->story.ids;
-    empty->story.log = old->story.log;
-    old->story.log = (struct change_log){0};
-    accrete_destroy(old);
-    *engine = empty;
-    return ACCRETE_OK;
+    TRY(engine_guard(engine, end_all, NULL, error));
+    const struct story old = engine->story;
+    engine->story.log = (struct change_log){0};
+    dismantle(engine);
+    *engine =
+        (struct accrete){.stored = engine->stored, .settings = engine->settings, .events = engine->events};
+    const enum accrete_status status = engine_guard(engine, assemble, NULL, error);
+    engine->story.seq = old.seq;
+    engine->story.ids = old.ids;
+    engine->story.log = old.log;
+    return status;
 }
 
 void engine_set_limits(struct accrete *engine, uint32_t hub_degree, uint32_t region_ends)

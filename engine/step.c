@@ -256,7 +256,9 @@ enum accrete_status engine_step(struct accrete *engine, const struct accrete_eve
 {
     TRY(event_check(event, src.node != 0, dst.node != 0, error));
     if (event->op == ACCRETE_DROP_GRAPH)
-        return error_set(error, ACCRETE_BAD_INPUT, "drop_graph works only under `run --graph-per-key`");
+        return error_set(
+            error, ACCRETE_BAD_INPUT,
+            "drop_graph works only under `run --graph-per-key`, and `replay --graph` without a store");
     const bool is_loop = op_has_dst(event->op) && src.hash == dst.hash && text_equal(event->src, event->dst);
     if (event->op == ACCRETE_ADD_EDGE && !is_loop) TRY(admit_edge(engine, event, src.node, dst.node, error));
 

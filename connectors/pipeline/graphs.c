@@ -190,7 +190,7 @@ static enum accrete_status apply_run(struct graph *graph, const struct accrete_e
 {
     if (events[0].op != ACCRETE_DROP_GRAPH)
         return accrete_apply_some(graph->engine, events, count, waiting_max, applied, error);
-    TRY(graph_drop(&graph->engine, error));
+    TRY(graph_drop(graph->engine, error));
     graph->dropped = true;
     *applied = 1;
     return ACCRETE_OK;

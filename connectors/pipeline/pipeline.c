@@ -3,6 +3,7 @@
 
 #include "pipeline/budget.h"
 #include "pipeline/turns.h"
+#include "store/graphs.h"
 #include "support/error.h"
 
 #include <math.h>
@@ -110,19 +111,28 @@ static enum accrete_status refuse(struct driver *driver, const struct batch *bat
     return relieve(driver, error);
 }
 
+static enum accrete_status apply_some(const struct pipeline *pipeline, const struct batch *batch,
+                                      size_t first, size_t end, size_t *applied, struct accrete_error *error)
+{
+    if (pipeline->graphs != NULL)
+        return graphs_apply(pipeline->graphs, batch, first, end, WAITING_BYTES_MAX, applied, error);
+    const enum accrete_status status = accrete_apply_some(pipeline->engine, batch->events + first,
+                                                          end - first, WAITING_BYTES_MAX, applied, error);
+    if (status != ACCRETE_BAD_INPUT || !pipeline->may_drop) return status;
+    const struct accrete_event *refused = &batch->events[first + *applied];
+    if (refused->op != ACCRETE_DROP_GRAPH || accrete_event_check(refused, error) != ACCRETE_OK) return status;
+    ++*applied;
+    return graph_drop(pipeline->engine, error);
+}
+
 /* Apply items first to end − 1, none of which is a fault. */
 static enum accrete_status apply_events(struct driver *driver, const struct batch *batch, size_t first,
                                         size_t end, struct accrete_error *error)
 {
-    const struct pipeline *pipeline = driver->pipeline;
     while (first < end) {
         struct accrete_error cause;
         size_t applied = 0;
-        const enum accrete_status status =
-            pipeline->graphs != NULL
-                ? graphs_apply(pipeline->graphs, batch, first, end, WAITING_BYTES_MAX, &applied, &cause)
-                : accrete_apply_some(pipeline->engine, batch->events + first, end - first, WAITING_BYTES_MAX,
-                                     &applied, &cause);
+        const enum accrete_status status = apply_some(driver->pipeline, batch, first, end, &applied, &cause);
         const bool refused = status == ACCRETE_BAD_INPUT || status == ACCRETE_TOO_LATE ||
                              status == ACCRETE_NO_CLOCK || status == ACCRETE_NO_UNIT;
         if (status != ACCRETE_OK && !refused) {

@@ -44,8 +44,8 @@ struct pipeline_source {
 
 struct pipeline_output {
     const struct accrete_commit *commit; /* Empty for a shard, whose changes are read from its store. */
-    uint64_t number; /* The store's number for the commit. */
-    uint64_t seq;    /* Of the last change so far. */
+    uint64_t number;                     /* The store's number for the commit. */
+    uint64_t seq;                        /* Of the last change so far. */
     struct accrete_text position, rejects;
 };
 
@@ -56,7 +56,8 @@ struct pipeline_sink {
     enum accrete_status (*publish)(void *context, const struct pipeline_output *output,
                                    struct accrete_error *error);
 
-    /* Optional. Writing thread, in a lull: do one bounded step of deferred work, and set *more if there is more. */
+    /* Optional. Writing thread, in a lull: do one bounded step of deferred work, and set *more if there is
+     * more. */
     enum accrete_status (*rest)(void *context, bool *more, struct accrete_error *error);
 };
 
@@ -64,6 +65,7 @@ struct pipeline {
     struct accrete *engine;      /* One graph, */
     struct graphs *graphs;       /* or else those of a shard, for a source that names them. */
     struct accrete_store *store; /* NULL keeps nothing. */
+    bool may_drop;               /* The one graph carries out drop_graph. It must have no store. */
     struct pipeline_source source;
     struct pipeline_sink sink;
     int commit_interval_ms;  /* While more input is waiting, commits are at least this far apart. */

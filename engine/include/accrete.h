@@ -84,7 +84,7 @@ enum accrete_op {
     ACCRETE_ADD_NODE,
     ACCRETE_REMOVE_NODE,
     ACCRETE_TICK,
-    ACCRETE_DROP_GRAPH /* For `run --graph-per-key`. An engine refuses it. */
+    ACCRETE_DROP_GRAPH /* For named graphs. accrete_apply refuses it. */
 };
 
 struct accrete_event {

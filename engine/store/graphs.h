@@ -26,10 +26,10 @@ struct graph_commit {
     bool dropped; /* By its last event. */
 };
 
-/* The event that drops a graph. It tells of every node leaving and every community dying, and puts in place
- * of *engine an empty one with no clock, whose events, seq and ids go on from the old. Take its commit, and
- * write that as dropped, before the next event. */
-enum accrete_status graph_drop(struct accrete **engine, struct accrete_error *error);
+/* The event that drops a graph. It tells of every node leaving and every community dying, and leaves the
+ * engine empty and without a clock, but with its events, seq and ids going on. If it is a shard's, take its
+ * commit and write that as dropped before the next event. */
+enum accrete_status graph_drop(struct accrete *engine, struct accrete_error *error);
 
 /* As accrete_store_write, for commits of different graphs. There may be none. */
 enum accrete_status shard_write(struct accrete_store *store, const struct accrete_settings *settings,

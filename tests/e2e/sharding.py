@@ -268,7 +268,7 @@ def moved_on(change, seq, event, ids):
 
 
 def check_with_drops(accrete, events, values):
-    """A replay cannot drop. So each life is a replay of its own, and each drop must undo just that."""
+    """Each life must be a replay of its own, and each drop must undo just that."""
     changes = [json.loads(value) for value in values]
     assert [change["seq"] for change in changes] == list(range(1, len(changes) + 1)), "a gap or a repeat"
     seq = first = ids = 0

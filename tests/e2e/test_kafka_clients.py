@@ -114,6 +114,21 @@ def test_replay_picks_a_graph_out_of_a_file_and_resumes(accrete, tmp_path):
     assert "--graph-per-key" in accrete("replay", "-", stdin='{"op":"drop_graph"}', status=1).stderr
 
 
+def test_replay_of_a_named_graph_carries_out_a_drop(accrete, tmp_path):
+    trace = "op,src,dst,time\nadd_edge,a,b,500\ndrop_graph,,,\nadd_edge,b,c,1\n"
+    printed = accrete("replay", "-", "--graph", "g", "--window", "10s", stdin=trace).stdout
+    changes = [json.loads(line) for line in printed.splitlines()]
+    assert [(change["seq"], change["event"], change["time"], change["type"]) for change in changes[2:]] == [
+        (3, 2, 500, "moved"),
+        (4, 2, 500, "died"),
+        (5, 3, 1, "born"),
+        (6, 3, 1, "moved"),
+    ]
+    assert (changes[2]["nodes"], changes[2]["to"], changes[4]["community"]) == (["a", "b"], 0, 2)
+    stored = accrete("replay", "-", "--graph", "g", "--store", tmp_path / "store", stdin=trace, status=1)
+    assert "without a store" in stored.stderr
+
+
 def test_watch_names_the_graphs_or_follows_one(accrete, broker, service):
     graphs = by_graph(mixed_events())
     printed = {name: accrete("replay", "-", stdin=json_lines(graphs[name])).stdout for name in NAMES}

@@ -53,7 +53,7 @@ static void commit_clique(struct lodger *lodger, int first, int size)
 static void commit_drop(struct lodger *lodger)
 {
     site_release(lodger->site);
-    assert_ok(graph_drop(&lodger->rig->engine, &lodger->rig->error), &lodger->rig->error);
+    assert_ok(graph_drop(lodger->rig->engine, &lodger->rig->error), &lodger->rig->error);
     write_taken(lodger, true);
 }
 

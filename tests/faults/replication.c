@@ -56,7 +56,7 @@ static enum accrete_status take(struct session *session, size_t graph, struct gr
     TRY(viewer_load_graph(session->viewer, taken->name, &settings, &session->engine, &known, error));
     TRY(accrete_apply(session->engine, workload->events + done * events_a_commit(workload),
                       events_a_commit(workload), &applied, error));
-    if (taken->dropped) TRY(graph_drop(&session->engine, error));
+    if (taken->dropped) TRY(graph_drop(session->engine, error));
     return accrete_take(session->engine, session->commits[graph], error);
 }
 

@@ -57,6 +57,10 @@ static enum accrete_status open_folder(struct running *running, struct accrete_e
 static enum accrete_status run(struct running *running, struct accrete_error *error)
 {
     const struct options *options = running->options;
+    if (options->graph != NULL && !options->kafka.graph_per_key)
+        return error_set(
+            error, ACCRETE_BAD_SETTING,
+            "--graph chooses among the graphs of --graph-per-key; without that, `run` is for a single one");
     struct kafka_context context;
     TRY(kafka_setup(options, "any stored changes are safe, and the next start publishes them", &context,
                     error));

@@ -189,6 +189,7 @@ static enum accrete_status run(struct replay *replay, struct accrete_error *erro
     replay->progress = progress_start(replay->state.engine, !options->quiet);
     const struct pipeline pipeline = {.engine = replay->state.engine,
                                       .store = store,
+                                      .may_drop = options->graph != NULL && store == NULL,
                                       .source = {replay, fill, refused, consumed, write_position, rejected},
                                       .sink = {replay, publish},
                                       .commit_interval_ms = COMMIT_INTERVAL_MS,

@@ -22,12 +22,12 @@ static enum accrete_status refuse_graph(const struct options *options, struct ac
 static enum accrete_status open_single(struct accrete_store **store, const struct options *options,
                                        enum accrete_access access, struct accrete_error *error)
 {
-    /* These come first for a writer, which would make a store. A reader's folder may simply be missing. */
+    /* First, since a writer would make a store. */
     if (shard_folder_holds(options->store)) return refuse_shard(options, error);
-    if (access == ACCRETE_WRITE && options->graph != NULL) return refuse_graph(options, error);
     TRY(accrete_store_open(options->store, access, store, error));
     if (store_is_shard(*store)) return refuse_shard(options, error);
-    return options->graph != NULL ? refuse_graph(options, error) : ACCRETE_OK;
+    /* To a writer, --graph names what it takes from a trace. */
+    return access == ACCRETE_READ && options->graph != NULL ? refuse_graph(options, error) : ACCRETE_OK;
 }
 
 /* Only a store tells its kind. Other faults are left to the viewer, which can wait out a restore. */

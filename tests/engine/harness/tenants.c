@@ -67,7 +67,7 @@ void tenants_reload(struct tenants *tenants, struct site *site, uint64_t odds)
 static void feed(struct rig *rig, const struct step *steps, size_t count, bool dropping)
 {
     assert_ok(rig_apply(rig, steps, count), &rig->error);
-    if (dropping) assert_ok(graph_drop(&rig->engine, &rig->error), &rig->error);
+    if (dropping) assert_ok(graph_drop(rig->engine, &rig->error), &rig->error);
 }
 
 static struct graph_commit advance(struct tenants *tenants, struct tenant *tenant, bool may_drop, bool stray)
