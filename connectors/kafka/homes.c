@@ -144,7 +144,9 @@ static enum accrete_status look_up(struct kafka_homes *homes, struct graph_claim
     const rd_kafka_resp_err_t code = homes->producer.undelivered;
     homes->producer.undelivered = RD_KAFKA_RESP_ERR_NO_ERROR;
     if (!code || code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT) return ACCRETE_OK;
-    return kafka_topic_error(&homes->written, "publish to", rd_kafka_err2str(code), error);
+    const char *cause = code == RD_KAFKA_RESP_ERR__DESTROY ? "it was deleted, and a new start writes it anew"
+                                                           : rd_kafka_err2str(code);
+    return kafka_topic_error(&homes->written, "publish to", cause, error);
 }
 
 /* One that finds the queue full is sent again later, like one that was lost. */

@@ -107,6 +107,18 @@ static bool resumes(struct kafka_publisher *publisher, rd_kafka_error_t *result)
     return true;
 }
 
+/* Shards cannot give a new topic the earlier changes, so they wait for one that was deleted under them. */
+static enum accrete_status open_output(struct kafka_publisher *publisher, struct accrete_error *error)
+{
+    struct kafka_client *client = &publisher->client;
+    const struct kafka_options *options = client->context->options;
+    if (!options->graph_per_key)
+        return kafka_topic_ensure(&publisher->output, client, options->output_topic, 1, KAFKA_KEEP_ALL,
+                                  error);
+    TRY(kafka_topic_open(&publisher->output, client, options->output_topic, error));
+    return publisher->output.partitions > 0 ? ACCRETE_OK : kafka_topic_await(&publisher->output, 1, error);
+}
+
 enum accrete_status kafka_publisher_open(struct kafka_publisher *publisher,
                                          const struct kafka_context *context, struct accrete_error *error)
 {
@@ -130,8 +142,7 @@ enum accrete_status kafka_publisher_open(struct kafka_publisher *publisher,
     if (!publisher->encoder) return error_no_memory(error);
     struct kafka_client *client = &publisher->client;
     TRY(kafka_client_open(client, context, RD_KAFKA_PRODUCER, settings, error));
-    TRY(kafka_topic_ensure(&publisher->output, client, options->output_topic, context->shards, KAFKA_KEEP_ALL,
-                           error));
+    TRY(open_output(publisher, error));
     TRY(kafka_topic_ensure(&publisher->dead_letters, client, options->dead_letter_topic, 1, KAFKA_KEEP_ALL,
                            error));
 
