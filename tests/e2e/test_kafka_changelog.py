@@ -70,12 +70,12 @@ def test_the_store_and_the_old_input_are_lost(accrete, broker, service, trimmed)
         service.feed(lines[2000 * part : 2000 * (part + 1)], "--batch", 100)
         service.send([b"{"])
         undisturbed.run(
-            "--members-topic", f"{undisturbed.output}-members", "--window", "300s", "--no-changelog"
+            "--members-topic", f"{undisturbed.output}-members", "--window", "100s", "--no-changelog"
         )
         if part == 2:
             assert "edges" in restore(service).stderr
         options = ("--members-topic", f"{service.output}-members", *(TIGHT if trimmed else ()))
-        errors = service.run(*options, *(() if part else ("--window", "300s"))).stderr
+        errors = service.run(*options, *(() if part else ("--window", "100s"))).stderr
         assert ("restored commits 1 to" in errors) == (part == 1)
         same = graph_in(accrete, service.store) == graph_in(accrete, undisturbed.store)
         assert same
@@ -104,19 +104,20 @@ def retained_bytes(service):
 
 
 def test_it_levels_off_on_a_windowed_stream(broker, service):
-    lines = random_lines(18_000)
+    """Forty windows go in. A snapshot has the unmerged rows of about four, and entries add twice that."""
+    lines = random_lines(40_000)
     broker.create(service.input)
     running = Instance(service, "--window", "1000s", *TIGHT)
-    for part in range(18):
+    for part in range(40):
         service.feed(lines[1000 * part : 1000 * (part + 1)], "--batch", 1000)
         running.has_events(1000 * (part + 1))
         if part == 0:
             service.wait_for_offsets(1)
             broker.wait_for_markers(service.changelog)
             one_window = retained_bytes(service)
-    service.wait_for_offsets(18)
+    service.wait_for_offsets(40)
     service.wait_for(lambda: broker.first(service.changelog) > broker.end(service.changelog) / 2)
-    service.wait_for(lambda: retained_bytes(service) < 6 * one_window)
+    service.wait_for(lambda: retained_bytes(service) < 20 * one_window)
     running.stop()
     assert_restores(service)
     (settings,) = broker.admin.describe_configs([ConfigResource("topic", service.changelog)]).values()
@@ -163,10 +164,15 @@ def test_kills_part_way_through_snapshots_and_restores(accrete, broker, service,
     assert "nothing to restore" in accrete(*restoring(service, tmp_path / "none"), status=1).stderr
     assert SNAPSHOT in service.run().stderr
 
-    service.feed(long_lines(1200, 4000), "--batch", 50)
-    service.run("--changelog-slack", "1G")
-    first, end = broker.first(service.changelog), broker.end(service.changelog)
-    service.run(*TIGHT, env=kill_plan(service, COMMIT, 2), status=-signal.SIGKILL)
+    # When the next one is due depends on how far the store has got with merging.
+    for fed in range(1200, 20_000, 3000):
+        service.feed(long_lines(fed, fed + 3000), "--batch", 50)
+        service.run("--changelog-slack", "1G")
+        first, end = broker.first(service.changelog), broker.end(service.changelog)
+        if service.run(*TIGHT, env=kill_plan(service, COMMIT, 2), status=None).returncode == -signal.SIGKILL:
+            break
+    else:
+        pytest.fail("no snapshot was begun")
     broker.wait_for_markers(service.changelog)
     assert broker.first(service.changelog) == first
     assert broker.end(service.changelog) > end
