@@ -8,7 +8,7 @@ import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from confluent_kafka import OFFSET_BEGINNING, ConsumerGroupTopicPartitions, KafkaError, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
 
 from kafka_broker import ASK_S, answer_to, wait_for
 from kafka_instances import Instance
@@ -46,6 +46,12 @@ class Traffic:
         self.rng = random.Random(seed)
         self.producer = service.broker.producer()
         self.producer.list_topics(service.input, timeout=WAIT_S)
+        watching = {
+            "group.id": service.group,
+            "isolation.level": "read_uncommitted",
+            "enable.auto.commit": False,
+        }
+        self.watcher = Consumer(service.broker.settings | watching)
         self.lock = threading.RLock()
         self.events = collections.defaultdict(list)  # Those that each graph must accept.
         self.clocks, self.homes = {}, {}
@@ -106,6 +112,12 @@ class Traffic:
             assert self.producer.flush(WAIT_S) == 0
             assert not self.undelivered
             return dict(self.ends)
+
+    def behind(self, ends):
+        """The partitions whose committed offsets are short of `ends`. It waits for no transaction."""
+        wanted = [TopicPartition(self.service.input, each) for each in ends]
+        offsets = answer_to(lambda: self.watcher.committed(wanted, ASK_S)) if ends else []
+        return {each.partition for each in offsets if each.offset < ends[each.partition]}
 
     def load(self, count=20):
         """So many events for each graph."""
@@ -185,22 +197,9 @@ def await_sharing(members, partitions):
     await_members(members, is_shared)
 
 
-def behind(service, ends):
-    """The partitions whose committed offsets are short of these ends. It waits for no open transaction."""
-    wanted = ConsumerGroupTopicPartitions(
-        service.group, [TopicPartition(service.input, each) for each in ends]
-    )
-
-    def ask():
-        (answer,) = service.broker.admin.list_consumer_group_offsets([wanted], request_timeout=ASK_S).values()
-        return answer.result().topic_partitions
-
-    return {each.partition for each in answer_to(ask) if each.offset < ends[each.partition]}
-
-
 def await_published(traffic, members):
     ends = traffic.flush()
-    await_members(members, lambda: not behind(traffic.service, ends))
+    await_members(members, lambda: not traffic.behind(ends))
 
 
 def await_trimming(traffic, members):
@@ -309,5 +308,5 @@ def check(traffic):
         for letter in dead_letters(service)
     ]
     assert sorted(origins) == sorted(traffic.bad)
-    assert not behind(service, traffic.ends)
+    assert not traffic.behind(traffic.ends)
     return graphs

@@ -23,7 +23,6 @@ from sharding import (
     await_published,
     await_sharing,
     await_trimming,
-    behind,
     check,
     stop_all,
 )
@@ -61,7 +60,7 @@ class Fleet:
         victim = self.members.pop(self.rng.randrange(len(self.members)))
         shards, ends = victim.shards(), self.burst()
         victim.process.send_signal(action)
-        return victim, bool(shards & behind(self.service, ends))
+        return victim, bool(shards & self.traffic.behind(ends))
 
     def survive(self):
         """The others do all the work."""
@@ -71,7 +70,7 @@ class Fleet:
     def add_and_stop(self):
         ends = self.burst()
         self.start()
-        outstanding = bool(behind(self.service, ends))
+        outstanding = bool(self.traffic.behind(ends))
         await_sharing(self.members, PARTITIONS)
         victim, struck = self.strike(signal.SIGTERM)
         victim.ends_with(0)
@@ -114,7 +113,7 @@ class Fleet:
         victim = self.members.pop()
         assert victim.freezes() == action.startswith("stop"), victim.log.read_text()
         assert victim.log.with_suffix(".reached").exists(), victim.log.read_text()
-        return victim, bool(victim.shards() & behind(self.service, self.traffic.flush()))
+        return victim, bool(victim.shards() & self.traffic.behind(self.traffic.flush()))
 
     def kill_at(self, call, when):
         """The others take its shards over before it is back, so they overtake what it had not published."""
