@@ -26,6 +26,8 @@ enum accrete_status kafka_consumer_open(struct kafka_client *client, const struc
         {"queued.min.messages", "20000", false},
         {"queued.max.messages.kbytes", "4096", false},
         {"fetch.max.bytes", "16777216", false},
+        /* A fetch of small records takes ten times its size in memory, and each shard has one of its own. */
+        {"max.partition.fetch.bytes", context->names_shard && !group ? "262144" : "1048576", false},
         /* The end of a partition is reported only by a fetch that has waited this long in vain. */
         {"fetch.wait.max.ms", "20", false},
         {"fetch.error.backoff.ms", "50", false},

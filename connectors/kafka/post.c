@@ -1,12 +1,14 @@
 #include "kafka/post.h"
 
 #include "kafka/input.h"
+#include "kafka/readiness.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 enum {
     FOLLOW_MS = 100, /* A standby looks for new entries this often. */
+    COUNT_MS = 500,  /* And at the input, which takes a request for each partition. */
     RETRY_MS = 1000,
     IDLE_MS = 10 * 1000,
     ASIDE_S = 600, /* A shard that has left is kept this long, in case it comes back. */
@@ -21,6 +23,7 @@ struct duty {
     struct kafka_context following; /* A standby goes on following when it is told to halt. */
     struct kafka_client consumer;
     struct kafka_follower follower;
+    struct kafka_readiness readiness;
     struct accrete_store *store;
     bool stands_by, awaits_mending;
     bool lost_to_another; /* The last failure. */
@@ -28,6 +31,7 @@ struct duty {
     bool may_pass;
     int failures;
     uint64_t failed_under;
+    int64_t counted_ms;
 };
 
 static bool is_quitting(const struct kafka_post *post)
@@ -88,6 +92,7 @@ static enum accrete_status own(struct duty *duty, struct accrete_error *error)
     struct kafka_tenure tenure = {.context = &post->context,
                                   .service = crew->service,
                                   .store = duty->store,
+                                  .engine = kafka_readiness_take(&duty->readiness, duty->store),
                                   .consumer = &duty->consumer,
                                   .may_fence = &post->may_fence,
                                   .has_followed = logged > 0 && (duty->stands_by || duty->has_rival),
@@ -126,7 +131,8 @@ static enum accrete_status stand_by(struct duty *duty, struct accrete_error *err
     duty->failures = 0;
     atomic_store(&post->crew->is_up, true);
     meter_set_state(meter, METER_STANDBY);
-    if (!meter && !post->context.options->exit_at_end) return ACCRETE_OK;
+    if (kafka_now_ms() - duty->counted_ms < COUNT_MS) return ACCRETE_OK;
+    duty->counted_ms = kafka_now_ms();
     uint64_t unread = 0;
     const struct accrete_store_state state = accrete_store_state(duty->store);
     TRY(kafka_input_unread(&duty->consumer, state, &unread, error));
@@ -134,6 +140,7 @@ static enum accrete_status stand_by(struct duty *duty, struct accrete_error *err
     /* What only this store has read is not done until somebody has published it. */
     if (post->context.options->exit_at_end && unread == 0 && state.released == state.commit)
         atomic_store(&post->finished, true);
+    kafka_readiness_note(&duty->readiness, duty->store, unread > 0);
     return ACCRETE_OK;
 }
 
@@ -255,6 +262,7 @@ static void *post_main(void *argument)
         if (post->status != ACCRETE_OK && !gets_over(&duty, post->status, &post->error)) break;
         post->status = ACCRETE_OK;
     }
+    accrete_destroy(duty.readiness.engine);
     kafka_follower_close(&duty.follower);
     kafka_client_close(&duty.consumer);
     if (post->status != ACCRETE_OK && !is_single)

@@ -133,6 +133,7 @@ enum accrete_status kafka_publisher_open(struct kafka_publisher *publisher,
         {"transactional.id", id, false},
         {"transaction.timeout.ms", "30000", false},
         {"delivery.report.only.error", "true", false},
+        {"queue.buffering.max.messages", options->graph_per_key ? "20000" : "100000", false},
         {"queue.buffering.max.kbytes", "65536", false},
         /* So that the end of the output topic, as this client sees it, is the true one. */
         {"isolation.level", "read_uncommitted", false},

@@ -64,7 +64,8 @@ static enum accrete_status load(struct rig *rig, struct accrete_stats *stats, st
                                            tenure};
         return graphs_create(&setup, &rig->pipeline.graphs, error);
     }
-    TRY(accrete_store_load(tenure->store, &rig->settings, &rig->pipeline.engine, error));
+    if (!rig->pipeline.engine)
+        TRY(accrete_store_load(tenure->store, &rig->settings, &rig->pipeline.engine, error));
     *stats = accrete_stats(rig->pipeline.engine);
     return ACCRETE_OK;
 }
@@ -165,7 +166,8 @@ static enum accrete_status run(struct rig *rig, struct accrete_error *error)
 enum accrete_status kafka_tenure_run(struct kafka_tenure *tenure, struct accrete_error *error)
 {
     struct rig rig = {.tenure = tenure,
-                      .pipeline = {.store = tenure->store,
+                      .pipeline = {.engine = tenure->engine,
+                                   .store = tenure->store,
                                    .commit_interval_ms = COMMIT_INTERVAL_MS,
                                    .stop = tenure->context->stop,
                                    .max_memory_bytes = tenure->service->max_memory_bytes}};

@@ -10,6 +10,7 @@ struct kafka_tenure {
     const struct kafka_context *context;
     const struct kafka_service *service;
     struct accrete_store *store;
+    struct accrete *engine;        /* The store's, if it is loaded already. The tenure destroys it. */
     struct kafka_client *consumer; /* Open, with the group. It is closed once the start is over. */
     const atomic_bool *may_fence;  /* As in a sink. */
     bool has_followed;
