@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(accrete VERSION 0.1.0 LANGUAGES C
+project(accrete VERSION 0.1.1 LANGUAGES C
         DESCRIPTION "Keeps the communities of a changing graph up to date, event by event")
 
 option(ACCRETE_TESTS "Build the C tests" ON)
