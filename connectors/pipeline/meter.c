@@ -63,7 +63,8 @@ static void add_part(struct meter_reading *sum, const struct meter_reading *part
     if (part->rate > 0) sum->churn += (part->churn - sum->churn) * part->rate / (sum->rate + part->rate);
     sum->rate += part->rate;
     sum->lag += part->lag;
-    if (part->progress >= 0 && (sum->progress < 0 || part->progress < sum->progress)) sum->progress = part->progress;
+    if (part->progress >= 0 && (sum->progress < 0 || part->progress < sum->progress))
+        sum->progress = part->progress;
     if (part->heard_us > sum->heard_us) sum->heard_us = part->heard_us;
     if (part->delay_us > sum->delay_us) sum->delay_us = part->delay_us;
 }

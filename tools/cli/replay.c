@@ -191,7 +191,7 @@ static enum accrete_status run(struct replay *replay, struct accrete_error *erro
                                       .store = store,
                                       .may_drop = options->graph != NULL && store == NULL,
                                       .source = {replay, fill, refused, consumed, write_position, rejected},
-                                      .sink = {replay, publish},
+                                      .sink = {.context = replay, .publish = publish},
                                       .commit_interval_ms = COMMIT_INTERVAL_MS,
                                       .hastens_end = true,
                                       .stop = stop,
