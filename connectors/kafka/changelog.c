@@ -1,14 +1,15 @@
 #include "kafka/changelog.h"
 
+#include "kafka/names.h"
 #include "store/replica.h"
 
 enum {
-    RECORD_BYTES = 480 << 10, /* Two fit within Kafka's usual limit for a batch. */
-    GROWTH = 2,               /* Entries may come to this many times the size of a snapshot. */
-    PACE = 2,                 /* An entry takes this many times its own size of the snapshot along. */
-    RESTING_BYTES = 4 << 20,  /* Of a snapshot, in a transaction of its own. */
-    HISTORY_SHARE = 4,        /* A snapshot may always give this part of the slack to the history. */
-    TRIM_DELAY_MS = 2000,     /* So that a standby can first read what is to be deleted. */
+    RECORD_BYTES_MAX = 480 << 10, /* Two fit within Kafka's usual limit for a batch. */
+    GROWTH = 2,                   /* Entries may come to this many times the size of a snapshot. */
+    PACE = 2,                     /* An entry takes this many times its own size of the snapshot along. */
+    RESTING_BYTES = 4 << 20,      /* Of a snapshot, in a transaction of its own. */
+    HISTORY_SHARE = 4,            /* A snapshot may always give this part of the slack to the history. */
+    TRIM_DELAY_MS = 2000,         /* So that a standby can first read what is to be deleted. */
     GLANCE_MS = 500,
 };
 
@@ -43,6 +44,9 @@ enum accrete_status kafka_changelog_open(struct kafka_changelog *changelog, stru
 {
     const struct kafka_context *context = publisher->client.context;
     *changelog = (struct kafka_changelog){.publisher = publisher, .store = store, .found.is_whole = true};
+    /* Half, since a slice runs over by a value or two. */
+    const size_t half = (size_t)kafka_client_number(&publisher->client, "message.max.bytes") / 2;
+    changelog->record_bytes = half < RECORD_BYTES_MAX ? half : RECORD_BYTES_MAX;
     TRY(open_topic(changelog, error));
     TRY(kafka_topic_span(&changelog->topic, context->shard, &changelog->found.span, error));
     changelog->end = changelog->found.span.end;
@@ -56,11 +60,12 @@ enum accrete_status kafka_changelog_open(struct kafka_changelog *changelog, stru
     }
     changelog->frame = changelog->found.last;
     changelog->frame.writer = writer;
+    changelog->frame.service = kafka_names_service(context->options);
     changelog->frame.is_shard = context->options->graph_per_key;
     changelog->is_whole = changelog->found.is_whole;
     changelog->trimmed = changelog->found.span.first;
     changelog->measure_at = slack_of(changelog);
-    return kafka_extent_check_kind(&changelog->found, context->options, error);
+    return kafka_extent_check(&changelog->found, context->options, error);
 }
 
 void kafka_changelog_close(struct kafka_changelog *changelog)
@@ -130,7 +135,8 @@ static enum accrete_status add_slices(struct kafka_changelog *changelog, size_t 
     for (size_t added = 0; changelog->snapshot && added <= bytes; added += changelog->slice.length) {
         bool last = false;
         buffer_clear(&changelog->slice);
-        TRY(replica_snapshot_next(changelog->snapshot, RECORD_BYTES, &changelog->slice, &last, error));
+        TRY(replica_snapshot_next(changelog->snapshot, changelog->record_bytes, &changelog->slice, &last,
+                                  error));
         frame->is_slice = true;
         frame->index = changelog->begun.index++;
         frame->is_last = last;
@@ -161,13 +167,12 @@ enum accrete_status kafka_changelog_add(struct kafka_changelog *changelog, struc
     frame->digest = mark.digest;
     frame->grown += entry->length;
     frame->is_slice = false;
-    for (size_t at = 0; at < entry->length; at += RECORD_BYTES) {
-        frame->index = at / RECORD_BYTES;
-        frame->is_last = entry->length - at <= RECORD_BYTES;
-        TRY(add_record(
-            changelog,
-            (struct accrete_text){entry->bytes + at, frame->is_last ? entry->length - at : RECORD_BYTES},
-            error));
+    const size_t piece = changelog->record_bytes;
+    for (size_t at = 0; at < entry->length; at += piece) {
+        frame->index = at / piece;
+        frame->is_last = entry->length - at <= piece;
+        const struct accrete_text value = {entry->bytes + at, frame->is_last ? entry->length - at : piece};
+        TRY(add_record(changelog, value, error));
     }
     return ACCRETE_OK;
 }

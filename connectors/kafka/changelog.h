@@ -18,11 +18,12 @@ struct kafka_changelog {
     struct kafka_extent found; /* When it was opened. */
     struct kafka_frame frame;  /* As of the last record added. */
     bool is_whole;
+    size_t record_bytes;
     int64_t end;         /* It reaches at least this offset. */
     uint64_t measure_at; /* When `grown` reaches this, see whether a snapshot is due. */
     struct replica_snapshot *snapshot;
-    struct kafka_frame
-        begun; /* At the start of the snapshot under way, with its `origin` and next `index`. */
+    /* At the start of the snapshot under way, with its `origin` and next `index`. */
+    struct kafka_frame begun;
     int64_t trimmed, trim_to, trim_ms;
     struct buffer entry, slice, scratch;
 };

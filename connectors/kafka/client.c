@@ -56,6 +56,13 @@ const char *kafka_property(const struct kafka_context *context, const char *name
     return NULL;
 }
 
+int64_t kafka_client_number(const struct kafka_client *client, const char *name)
+{
+    char digits[32] = "";
+    rd_kafka_conf_get(rd_kafka_conf(client->handle), name, digits, &(size_t){sizeof digits});
+    return strtol(digits, NULL, 10);
+}
+
 static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *text)
 {
     (void)level;
@@ -106,8 +113,9 @@ static enum accrete_status set_property(rd_kafka_conf_t *conf, const char *prope
     if (!equals) return error_set(error, ACCRETE_BAD_SETTING, "-X needs the form key=value");
     char *name = strndup(property, (size_t)(equals - property));
     if (!name) return error_no_memory(error);
-    /* Left to librdkafka, this one would skip or repeat records unseen. The source reads it instead. */
-    const bool ours = strcmp(name, "auto.offset.reset") == 0;
+    /* Left to librdkafka, the first would skip or repeat records unseen. The source reads it instead. The
+     * second would hide a partition's true end from the clients that need it. */
+    const bool ours = strcmp(name, "auto.offset.reset") == 0 || strcmp(name, "isolation.level") == 0;
     const enum accrete_status status = ours ? ACCRETE_OK : set(conf, name, equals + 1, error);
     free(name);
     return status;
@@ -204,7 +212,7 @@ void kafka_client_close(struct kafka_client *client)
         rd_kafka_purge(client->handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
         rd_kafka_poll(client->handle, 0);
     }
-    /* No consumer joins a group, so there is none to leave. */
+    /* Closing a consumer can hang, and the one that joins a group leaves it by itself. */
     rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     sem_destroy(&client->arrivals);
     client->handle = NULL;

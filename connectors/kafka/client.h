@@ -42,6 +42,9 @@ int kafka_timeout_ms(const struct kafka_context *context);
 /* The value that the user gave to a librdkafka property, or NULL. */
 const char *kafka_property(const struct kafka_context *context, const char *name);
 
+/* The value that a numeric property has in an open client. */
+int64_t kafka_client_number(const struct kafka_client *client, const char *name);
+
 __attribute__((format(printf, 2, 3))) void kafka_log(const struct kafka_context *context, const char *format,
                                                      ...);
 

@@ -111,8 +111,7 @@ static enum accrete_status scan(struct kafka_follower *follower, const struct ka
 
 /* ---- Finding where to begin ---- */
 
-/* Forget what is pending, and take the rest from the store. *is_ours: it last published to this output topic.
- */
+/* Forget what is pending, and go by the store. *is_ours: it last published to this output topic. */
 static enum accrete_status recall(struct kafka_follower *follower, bool *is_ours, struct accrete_error *error)
 {
     const struct accrete_store_state state = accrete_store_state(follower->store);
@@ -198,7 +197,7 @@ static enum accrete_status start_over(struct kafka_follower *follower, const str
     bool is_ours = false;
     TRY(recall(follower, &is_ours, error));
     TRY(kafka_extent_find(topic, follower->partition, 0, &follower->log, error));
-    TRY(kafka_extent_check_kind(&follower->log, context->options, error));
+    TRY(kafka_extent_check(&follower->log, context->options, error));
     follower->next_offset = follower->log.span.end;
     if (last->commit == 0) return ACCRETE_OK;
 

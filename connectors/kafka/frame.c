@@ -1,5 +1,7 @@
 #include "kafka/frame.h"
 
+#include "kafka/names.h"
+
 #define FRAME_MAGIC "ACL"
 
 enum { FRAME_VERSION = 1, MAGIC_BYTES = sizeof FRAME_MAGIC - 1 };
@@ -111,10 +113,18 @@ enum accrete_status kafka_extent_find(const struct kafka_topic *topic, int32_t p
     return ACCRETE_OK;
 }
 
-enum accrete_status kafka_extent_check_kind(const struct kafka_extent *log,
-                                            const struct kafka_options *options, struct accrete_error *error)
+enum accrete_status kafka_extent_check(const struct kafka_extent *log, const struct kafka_options *options,
+                                       struct accrete_error *error)
 {
-    if (!log->last.identity || (log->last.is_shard != 0) == options->graph_per_key) return ACCRETE_OK;
+    if (!log->last.identity) return ACCRETE_OK;
+    /* Its writer has another transactional id, so nothing would keep the two from mixing their entries. */
+    if (log->last.service != kafka_names_service(options))
+        return error_set(error, ACCRETE_BAD_INPUT,
+                         "changelog topic %s belongs to another output topic than %s. Give each output topic "
+                         "a --changelog-topic of its own",
+                         quote(text_of(options->changelog_topic)).text,
+                         quote(text_of(options->output_topic)).text);
+    if ((log->last.is_shard != 0) == options->graph_per_key) return ACCRETE_OK;
     return error_set(error, ACCRETE_BAD_INPUT,
                      "changelog topic %s was written %s --graph-per-key. Run in the same way, or give a new "
                      "--output-topic",

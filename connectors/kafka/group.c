@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -18,10 +17,6 @@
 #define BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
 
 enum { TOUCH_MS = 250, LEAVE_MS = 1000, LEAVE_POLL_MS = 10, FILE_MODE = 0666 };
-
-struct member_id {
-    char text[64];
-};
 
 static int64_t ms_of(struct timespec time)
 {
@@ -57,28 +52,33 @@ static enum accrete_status cannot_note(const struct kafka_group *group, struct a
 }
 
 /* A member whose session has run out comes back as the youngest, and so displaces nobody. */
-static enum accrete_status choose_id(const struct kafka_group *group, bool may_resume, struct member_id *id,
-                                     struct accrete_error *error)
+static enum accrete_status choose_id(struct kafka_group *group, bool may_resume, struct accrete_error *error)
 {
     struct stat note;
-    struct member_id old = {""};
+    struct kafka_member_id old = {""};
     if (fstat(group->note, &note) < 0 || pread(group->note, old.text, sizeof old.text - 1, 0) < 0)
         return cannot_note(group, error);
-    const size_t length = (size_t)snprintf(id->text, sizeof id->text, "accrete-%015" PRId64 "-%016" PRIx64,
-                                           wall_ms(), place_of(&note, group->session_ms));
-    const char *place = strrchr(id->text, '-');
+    group->id = kafka_member_id_of(group->context->options, wall_ms(), place_of(&note, group->session_ms));
     if (may_resume && wall_ms() - ms_of(note.st_mtim) < group->session_ms &&
-        strcmp(old.text + (place - id->text), place) == 0)
-        *id = old;
-    return pwrite(group->note, id->text, length, 0) == (ssize_t)length ? ACCRETE_OK
-                                                                       : cannot_note(group, error);
+        kafka_member_id_matches(&old, &group->id))
+        group->id = old;
+    const size_t length = strlen(group->id.text);
+    return pwrite(group->note, group->id.text, length, 0) == (ssize_t)length ? ACCRETE_OK
+                                                                             : cannot_note(group, error);
+}
+
+static void unsettle(struct kafka_group *group)
+{
+    if (group->peers) rd_kafka_queue_destroy(group->peers);
+    group->peers = NULL;
+    group->settled = false;
 }
 
 static void close_client(struct kafka_group *group)
 {
+    unsettle(group);
     if (group->events) rd_kafka_queue_destroy(group->events);
     group->events = NULL;
-    group->settled = false;
     kafka_client_close(&group->client);
 }
 
@@ -104,13 +104,12 @@ static enum accrete_status subscribe(struct kafka_group *group, struct accrete_e
 static enum accrete_status open_client(struct kafka_group *group, bool may_resume,
                                        struct accrete_error *error)
 {
-    struct member_id id;
-    TRY(choose_id(group, may_resume, &id, error));
+    TRY(choose_id(group, may_resume, error));
     char events[16];
     (void)snprintf(events, sizeof events, "%d", RD_KAFKA_EVENT_REBALANCE);
     const struct kafka_setting settings[] = {
         {"group.id", group->context->options->group, true},
-        {"group.instance.id", id.text, false},
+        {"group.instance.id", group->id.text, false},
         {"partition.assignment.strategy", "range", true},
         {"enabled_events", events, true},
         {"enable.auto.commit", "false", true},
@@ -142,17 +141,59 @@ enum accrete_status kafka_group_join(struct kafka_group *group, const struct kaf
     return group->note >= 0 ? open_client(group, true, error) : cannot_note(group, error);
 }
 
+/* The range assignor gives each member partitions that are next to one another. */
+static struct kafka_span range_of(const rd_kafka_topic_partition_list_t *list)
+{
+    struct kafka_span range = {0};
+    for (int i = 0; i < list->cnt; i++) {
+        const int32_t partition = list->elems[i].partition;
+        if (i == 0 || partition < range.first) range.first = partition;
+        if (partition >= range.end) range.end = partition + 1;
+    }
+    return range;
+}
+
+static void settle(struct kafka_group *group)
+{
+    group->settled = true;
+    group->assigned = group->offered;
+    group->assignments++;
+}
+
 /* It fetches nothing, as each shard has a reader of its own. */
 static void rebalance(struct kafka_group *group, rd_kafka_event_t *event)
 {
-    group->settled = rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+    unsettle(group);
+    const bool assigns = rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
     rd_kafka_topic_partition_list_t *none = rd_kafka_topic_partition_list_new(0);
-    (void)rd_kafka_assign(group->client.handle, group->settled ? none : NULL);
+    (void)rd_kafka_assign(group->client.handle, assigns ? none : NULL);
     rd_kafka_topic_partition_list_destroy(none);
-    if (!group->settled) return;
-    if (group->assigned) rd_kafka_topic_partition_list_destroy(group->assigned);
-    group->assigned = rd_kafka_topic_partition_list_copy(rd_kafka_event_topic_partition_list(event));
-    group->assignments++;
+    if (!assigns) return;
+    group->offered = range_of(rd_kafka_event_topic_partition_list(event));
+    group->peers = kafka_peers_ask(&group->client);
+    if (!group->peers) settle(group);
+}
+
+/* Single graphs can share a group, as each then goes to its own service's longest-serving member. */
+static enum accrete_status heed_peers(struct kafka_group *group, struct accrete_error *error)
+{
+    rd_kafka_event_t *answer = group->peers ? rd_kafka_queue_poll(group->peers, 0) : NULL;
+    if (!answer) return ACCRETE_OK;
+    const struct kafka_options *options = group->context->options;
+    struct kafka_elders elders;
+    if (kafka_peers_read(answer, &group->id, &elders, error) != ACCRETE_OK)
+        kafka_log(group->context, "cannot tell whether another service is in group %s: %s",
+                  quote(text_of(options->group)).text, error->message);
+    else if (!options->graph_per_key && !elders.of_this_service)
+        group->offered = (struct kafka_span){0, 1};
+    rd_kafka_event_destroy(answer);
+    unsettle(group);
+    settle(group);
+    if (!elders.of_many_graphs && !(elders.of_another && options->graph_per_key)) return ACCRETE_OK;
+    return error_set(error, ACCRETE_BAD_INPUT,
+                     "group %s is in use by another service, and one with --graph-per-key cannot share it. "
+                     "Give another --group, or leave that out",
+                     quote(text_of(options->group)).text);
 }
 
 /* Other errors pass, or are met by the shards' own clients. */
@@ -183,7 +224,7 @@ static enum accrete_status serve_event(struct kafka_group *group, int timeout_ms
     if (rd_kafka_event_type(event) == RD_KAFKA_EVENT_REBALANCE && !was_frozen(group)) rebalance(group, event);
     if (rd_kafka_event_type(event) == RD_KAFKA_EVENT_ERROR) status = heed(group, event, error);
     rd_kafka_event_destroy(event);
-    return status;
+    return status == ACCRETE_OK ? heed_peers(group, error) : status;
 }
 
 enum accrete_status kafka_group_poll(struct kafka_group *group, int timeout_ms, struct accrete_error *error)
@@ -231,7 +272,6 @@ void kafka_group_leave(struct kafka_group *group)
     if (!group->note_path) return;
     if (group->client.handle) say_goodbye(group);
     close_client(group);
-    if (group->assigned) rd_kafka_topic_partition_list_destroy(group->assigned);
     if (group->note >= 0) (void)close(group->note);
     (void)unlink(group->note_path);
     free(group->note_path);

@@ -6,20 +6,24 @@
 #ifndef ACCRETE_KAFKA_GROUP_H
 #define ACCRETE_KAFKA_GROUP_H
 
+#include "kafka/peers.h"
 #include "kafka/topic.h"
 
 /* A zeroed one counts as left. It must not move. */
 struct kafka_group {
     const struct kafka_context *context;
     struct kafka_client client;
+    struct kafka_member_id id;
     rd_kafka_queue_t *events;
+    rd_kafka_queue_t *peers; /* While it asks who else is in the group, before it accepts `offered`. */
+    struct kafka_span offered;
     char *note_path; /* A file that holds the member's id, and is touched while it lives. */
     int note;
     int64_t session_ms, polled_ms, touched_ms;
 
-    bool settled;                              /* No rebalance is under way, as far as it knows. */
-    uint64_t assignments;                      /* Received so far. */
-    rd_kafka_topic_partition_list_t *assigned; /* The last of them. */
+    bool settled;               /* No rebalance is under way, as far as it knows. */
+    uint64_t assignments;       /* Received so far. */
+    struct kafka_span assigned; /* The partitions of the last. */
 };
 
 /* `directory` is the store, which this process has locked. Leave even after a failure. */

@@ -98,7 +98,9 @@ enum accrete_status kafka_homes_open(const struct kafka_context *context, struct
                          "retention.ms=-1 and retention.bytes=-1",
                          quote(text_of(name)).text);
     TRY(kafka_consumer_open(&made->consumer, context, NULL, error));
-    TRY(kafka_topic_require(&made->read, &made->consumer, name, error));
+    TRY(kafka_topic_open(&made->read, &made->consumer, name, error));
+    /* It may be asking a broker that has not yet heard of a new topic. */
+    if (made->read.partitions == 0) TRY(kafka_topic_await(&made->read, 1, error));
     struct kafka_span span;
     TRY(kafka_topic_span(&made->read, 0, &span, error));
     TRY(kafka_lane_open(&made->lane, &made->read, 0, span.first, error));

@@ -158,7 +158,9 @@ enum accrete_status kafka_lane_await(struct kafka_lane *lane, struct accrete_err
     for (;;) {
         TRY(kafka_lane_advance(lane, error));
         if (lane->record || lane->at_end) return ACCRETE_OK;
-        if (atomic_load(client->context->stop) || kafka_now_ms() >= deadline_ms)
+        if (atomic_load(client->context->stop))
+            return kafka_topic_error(lane->topic, "read", "told to stop before the brokers answered", error);
+        if (kafka_now_ms() >= deadline_ms)
             return kafka_topic_error(lane->topic, "read", "the brokers did not answer", error);
         kafka_consumer_wait(client, SCAN_POLL_MS);
     }

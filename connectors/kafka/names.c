@@ -3,6 +3,9 @@
 #include "kafka/client.h"
 
 #include <stdio.h>
+#include <xxhash.h>
+
+#define GROUP_PREFIX "accrete."
 
 static const char *derive(struct kafka_name *name, const char *prefix, const char *output, const char *suffix)
 {
@@ -52,6 +55,17 @@ enum accrete_status kafka_names_choose(struct kafka_names *names, const struct k
         options->changelog_topic = derive(&names->changelog, "", output, ".changelog");
     options->homes_topic = derive(&names->homes, "", output, ".homes");
     if (!options->group) options->group = kafka_property(given, "group.id");
-    if (!options->group) options->group = derive(&names->group, "accrete.", output, "");
+    if (!options->group) options->group = derive(&names->group, GROUP_PREFIX, output, "");
     return check_apart(options, error);
+}
+
+uint64_t kafka_names_service(const struct kafka_options *options)
+{
+    return XXH3_64bits(options->output_topic, strlen(options->output_topic));
+}
+
+bool kafka_names_has_own_group(const struct kafka_options *options)
+{
+    struct kafka_name usual;
+    return same(options->group, derive(&usual, GROUP_PREFIX, options->output_topic, ""));
 }

@@ -18,4 +18,10 @@ struct kafka_names {
 enum accrete_status kafka_names_choose(struct kafka_names *names, const struct kafka_context *given,
                                        struct accrete_error *error);
 
+/* A hash of the output topic's name, which tells one service from another. */
+uint64_t kafka_names_service(const struct kafka_options *options);
+
+/* Whether the group is the one that is named after the output topic. */
+bool kafka_names_has_own_group(const struct kafka_options *options);
+
 #endif

@@ -1,10 +1,10 @@
 #include "kafka/post.h"
 
+#include "kafka/aside.h"
 #include "kafka/input.h"
 #include "kafka/readiness.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 enum {
     FOLLOW_MS = 100, /* A standby looks for new entries this often. */
@@ -25,7 +25,7 @@ struct duty {
     struct kafka_follower follower;
     struct kafka_readiness readiness;
     struct accrete_store *store;
-    bool stands_by, awaits_mending;
+    bool stands_by, awaits_mending, keeps_old_store;
     bool lost_to_another; /* The last failure. */
     bool has_rival;       /* The last tenure ended so. */
     bool may_pass;
@@ -171,20 +171,16 @@ static enum accrete_status serve_single(struct duty *duty, struct accrete_error 
     return ACCRETE_OK;
 }
 
-/* Only if the changelog can bring it back. */
-static enum accrete_status remove_shard(struct duty *duty, struct accrete_error *error)
+static void remove_old_store(struct duty *duty)
 {
-    const struct kafka_context *context = &duty->following;
-    struct kafka_topic topic;
-    struct kafka_extent log = {0};
-    TRY(open_consumer(duty, error));
-    enum accrete_status status =
-        kafka_topic_open(&topic, &duty->consumer, context->options->changelog_topic, error);
-    if (status == ACCRETE_OK) status = kafka_extent_find(&topic, context->shard, 0, &log, error);
-    kafka_topic_close(&topic);
-    kafka_client_close(&duty->consumer);
-    if (status != ACCRETE_OK || log.last.commit == 0 || !log.is_whole) return status;
-    return shard_folder_remove(duty->post->crew->service->folder, context->shard, error);
+    const struct kafka_crew *crew = duty->post->crew;
+    struct kafka_context context = duty->following;
+    context.stop = &crew->quitting; /* A post whose shard is elsewhere is always told to halt. */
+    struct accrete_error error;
+    const bool is_kept = kafka_aside_remove(&context, crew->service->folder, &error) != ACCRETE_OK;
+    if (is_kept && !duty->keeps_old_store && !is_quitting(duty->post))
+        kafka_log(&context, "its old store is kept: %s", error.message);
+    duty->keeps_old_store = is_kept;
 }
 
 static enum accrete_status keep_aside(struct duty *duty, struct accrete_error *error)
@@ -193,9 +189,7 @@ static enum accrete_status keep_aside(struct duty *duty, struct accrete_error *e
     struct shard_folder *folder = post->crew->service->folder;
     if (is_elsewhere(post)) {
         TRY(shard_folder_set_aside(folder, post->context.shard, error));
-        if (shard_folder_aside_s(folder, post->context.shard) > ASIDE_S &&
-            remove_shard(duty, error) != ACCRETE_OK)
-            kafka_log(&post->context, "%s. Its old store is kept for now", error->message);
+        if (shard_folder_aside_s(folder, post->context.shard) > ASIDE_S) remove_old_store(duty);
     }
     await_news(post, IDLE_MS);
     return ACCRETE_OK;
@@ -227,22 +221,22 @@ static bool gets_over(struct duty *duty, enum accrete_status status, struct accr
     const bool may_pass = status == ACCRETE_FAILED && duty->may_pass;
     /* Told to stop while it was still waiting for the brokers, or had nothing left to publish. */
     if (is_quitting(post)) return may_pass || duty->lost_to_another;
-    if (!atomic_load(&post->halt) || duty->stands_by) {
-        if (!duty->lost_to_another && !(may_pass && atomic_load(&post->crew->is_up))) return false;
-        /* While the group is unsettled the brokers may be down, and a standby waits for them as an owner
-         * does. */
-        if (atomic_load(&post->may_fence) && ++duty->failures == FAILURES_MAX) {
-            if (duty->lost_to_another)
-                error_format(error, "%s. Instances with one output topic must have one --group",
-                             error->message);
-            return false;
-        }
-    } else if (status != ACCRETE_FAILED && !duty->lost_to_another) {
+    const bool is_leaving = atomic_load(&post->halt) && !duty->stands_by;
+    if (!duty->lost_to_another &&
+        !(is_leaving ? status == ACCRETE_FAILED : may_pass && atomic_load(&post->crew->is_up)))
+        return false;
+    /* While the group is unsettled the brokers may be down, and a standby waits for them as an owner does. */
+    if (!is_leaving && atomic_load(&post->may_fence) && ++duty->failures == FAILURES_MAX) {
+        if (duty->lost_to_another)
+            error_format(error, "%s. Instances with one output topic must have one --group", error->message);
         return false;
     }
-    kafka_log(&post->context, "%s%s", error->message, duty->lost_to_another ? "" : ". Trying again");
-    /* The first time, the other is most likely the predecessor, whose last transaction came after the look.
-     */
+    if (is_leaving && may_pass && post->crew->homes)
+        kafka_log(&post->context, "it went to another instance while it was starting");
+    else
+        kafka_log(&post->context, "%s%s", error->message,
+                  duty->lost_to_another || is_leaving ? "" : ". Trying again");
+    /* The first time, the other is most likely the predecessor, which published after the look. */
     if (!duty->lost_to_another || !duty->may_pass || duty->failures > 1) await_news(post, RETRY_MS);
     return true;
 }

@@ -86,6 +86,11 @@ static enum accrete_status fail(struct kafka_publisher *publisher, rd_kafka_resp
                         (code == RD_KAFKA_RESP_ERR__FENCED || code == RD_KAFKA_RESP_ERR_PRODUCER_FENCED ||
                          code == RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH);
     if (publisher->fenced) cause = KAFKA_FENCED;
+    if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
+        return error_set(error, ACCRETE_FAILED,
+                         "cannot publish to topic %s or one that goes with it: %s. Set -X message.max.bytes "
+                         "to the least max.message.bytes of those topics, or raise both",
+                         quote(text_of(publisher->output.name)).text, cause);
     return kafka_topic_error(&publisher->output, "publish to", cause, error);
 }
 
@@ -147,10 +152,7 @@ enum accrete_status kafka_publisher_open(struct kafka_publisher *publisher,
     TRY(kafka_topic_ensure(&publisher->dead_letters, client, options->dead_letter_topic, 1, KAFKA_KEEP_ALL,
                            error));
 
-    char timeout[32] = "";
-    rd_kafka_conf_get(rd_kafka_conf(client->handle), "transaction.timeout.ms", timeout,
-                      &(size_t){sizeof timeout});
-    publisher->timeout_ms = strtol(timeout, NULL, 10);
+    publisher->timeout_ms = kafka_client_number(client, "transaction.timeout.ms");
     publisher->began_ms = kafka_now_ms();
     for (;;) {
         rd_kafka_error_t *result = rd_kafka_init_transactions(client->handle, SLICE_MS);

@@ -44,6 +44,8 @@ static enum accrete_status restore_store(struct restoring *restoring, int32_t pa
     accrete_store_keep_history(store, restoring->history_bytes);
     enum accrete_status status = kafka_follower_catch_up(&follower, error);
     kafka_follower_close(&follower);
+    if (status == ACCRETE_OK && follower.log.last.commit == 0)
+        kafka_log(&restoring->names.context, "shard %d: the changelog holds nothing of it", partition);
     if (status == ACCRETE_OK) status = accrete_store_viewer(store, &viewer, error);
     if (status == ACCRETE_OK) status = count(viewer, store_is_shard(store), restoring->restored, error);
     accrete_viewer_close(viewer);

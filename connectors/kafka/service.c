@@ -61,18 +61,6 @@ static enum accrete_status add_posts(struct instance *instance, int32_t count, s
     return ACCRETE_OK;
 }
 
-/* The range assignor gives each member partitions that are next to one another. */
-static struct kafka_span assigned_range(const struct kafka_group *group)
-{
-    struct kafka_span range = {0};
-    for (int i = 0; group->assigned && i < group->assigned->cnt; i++) {
-        const int32_t partition = group->assigned->elems[i].partition;
-        if (i == 0 || partition < range.first) range.first = partition;
-        if (partition >= range.end) range.end = partition + 1;
-    }
-    return range;
-}
-
 static enum accrete_status note_assignment(struct instance *instance, struct kafka_span range,
                                            struct accrete_error *error)
 {
@@ -93,7 +81,7 @@ static enum accrete_status note_assignment(struct instance *instance, struct kaf
 static enum accrete_status tell_posts(struct instance *instance, bool *is_over, struct accrete_error *error)
 {
     const struct kafka_group *group = &instance->group;
-    const struct kafka_span range = assigned_range(group);
+    const struct kafka_span range = group->assigned;
     if (group->assignments != instance->told) TRY(note_assignment(instance, range, error));
     bool failed = false;
     bool finished = group->settled && instance->names.options.exit_at_end;

@@ -46,7 +46,7 @@ static enum accrete_status prepare(struct topics *topics, struct kafka_context *
     TRY(kafka_topic_open(&topics->changelog, consumer, options->changelog_topic, error));
     struct kafka_extent log;
     TRY(kafka_extent_find(&topics->changelog, 0, 0, &log, error));
-    TRY(kafka_extent_check_kind(&log, options, error));
+    TRY(kafka_extent_check(&log, options, error));
     /* After the changelog, which an instance that is starting writes only once it has made the output. */
     TRY(kafka_topic_open(&topics->output, consumer, options->output_topic, error));
     if (log.last.commit > 0 && topics->output.partitions == 0 && !options->partial_history)

@@ -3,6 +3,7 @@
  */
 #include "kafka/sink_kind.h"
 
+#include "kafka/names.h"
 #include "store/graphs.h"
 
 static enum accrete_status screen(struct kafka_sink *sink, struct kafka_client *consumer,
@@ -44,8 +45,9 @@ static enum accrete_status ask_group(const struct kafka_sink *sink, struct kafka
     if (mark.identity && state.commit == 0)
         return error_set(error, ACCRETE_BAD_INPUT,
                          "group %s shows that it has published before, but neither the store nor changelog "
-                         "topic %s holds it. Run with the store that has it, or give a new --output-topic",
-                         quote(text_of(options->group)).text, quote(text_of(options->changelog_topic)).text);
+                         "topic %s holds it. Run with the store that has it, or give a new --output-topic%s",
+                         quote(text_of(options->group)).text, quote(text_of(options->changelog_topic)).text,
+                         kafka_names_has_own_group(options) ? "" : " and a new --group");
     if (mark.identity) TRY(kafka_mark_check(sink->context, mark, kafka_sink_mark(sink), error));
     *published = mark.commit > state.released ? mark.commit : state.released;
     if (mark.identity || *published == state.commit || state.commit == 1 || sink->is_new_output)

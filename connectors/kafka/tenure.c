@@ -70,8 +70,7 @@ static enum accrete_status load(struct rig *rig, struct accrete_stats *stats, st
     return ACCRETE_OK;
 }
 
-/* A commit without events, so that whichever instance gets the shard next finds its settings and its topics.
- */
+/* A commit without events, so that the shard's next owner finds its settings and its topics. */
 static enum accrete_status found_shard(struct rig *rig, struct accrete_error *error)
 {
     struct buffer position = {0};

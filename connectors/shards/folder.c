@@ -240,6 +240,12 @@ int64_t shard_folder_aside_s(struct shard_folder *folder, int32_t shard)
     return passed_s > 0 ? passed_s : 0;
 }
 
+enum accrete_status shard_folder_open_aside(struct shard_folder *folder, int32_t shard,
+                                            struct accrete_store **store, struct accrete_error *error)
+{
+    return shard_open(shard_path_left(folder->directory, shard).text, store, error);
+}
+
 enum accrete_status shard_folder_remove(struct shard_folder *folder, int32_t shard,
                                         struct accrete_error *error)
 {

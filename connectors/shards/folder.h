@@ -73,6 +73,9 @@ enum accrete_status shard_folder_set_aside(struct shard_folder *folder, int32_t 
                                            struct accrete_error *error);
 /* Seconds since it was set aside, or −1 if it was not. */
 int64_t shard_folder_aside_s(struct shard_folder *folder, int32_t shard);
+/* Open a shard that was set aside, unseen by readers. Close it before the shard is taken or deleted. */
+enum accrete_status shard_folder_open_aside(struct shard_folder *folder, int32_t shard,
+                                            struct accrete_store **store, struct accrete_error *error);
 /* Delete a shard that was set aside. */
 enum accrete_status shard_folder_remove(struct shard_folder *folder, int32_t shard,
                                         struct accrete_error *error);

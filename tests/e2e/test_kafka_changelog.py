@@ -274,6 +274,25 @@ def test_another_programs_topic_is_refused_and_left_alone(broker, service):
     assert len(broker.read(service.changelog)) == 20
 
 
+def test_the_changelog_of_another_output_topic_is_refused(service):
+    begun(service, 1)
+    refusal = undisturbed_twin(service).run("--changelog-topic", service.changelog, status=1).stderr
+    assert "belongs to another output topic" in refusal
+
+
+def test_its_records_keep_to_the_limit_of_the_producer(broker, service):
+    """First as pieces of an entry, and then as slices."""
+    small = {"retention.ms": "-1", "max.message.bytes": "50000"}
+    broker.create(service.changelog, config=small)
+    service.feed(long_lines(0, 100), "--batch", 100)
+    assert "Set -X message.max.bytes" in service.run(status=1).stderr
+    service.run("-X", "message.max.bytes=50000")
+    assert_restores(service)
+    broker.expire(service.changelog)
+    assert SNAPSHOT in service.run("-X", "message.max.bytes=50000").stderr
+    assert_restores(service)
+
+
 def test_stray_records_are_passed_over(broker, service):
     stream = begun(service, 1)
     for options in ((), TIGHT):

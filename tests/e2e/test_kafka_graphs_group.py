@@ -1,6 +1,9 @@
 """Several instances of `run --graph-per-key`, and partitions and brokers that change under them."""
 
+import copy
 import json
+import os
+import shutil
 
 import pytest
 
@@ -116,6 +119,26 @@ def test_a_shard_that_left_is_not_answered_from_and_comes_back(accrete, service)
     await_published(traffic, [first])
     first.stop()
     check(traffic)
+
+
+def test_a_shard_that_left_long_ago_is_deleted_only_if_the_changelog_has_it(service):
+    traffic = Traffic(service, 1, 2)
+    traffic.load()
+    other = copy.copy(service)
+    other.output += "-b"
+    ours, theirs = (Member(each, "--exit-at-end") for each in (service, other))
+    for member in (ours, theirs):
+        member.ends_with(0)
+    owner = Member(service, *PATIENT, store=shutil.copytree(ours.store, service.store))
+    owner.says("has shards")
+    for member in (ours, theirs):
+        os.utime((member.store / "shard-0").rename(member.store / "shard-0.left"), (0, 0))
+    ours, theirs = (Member(service, *PATIENT, store=member.store) for member in (ours, theirs))
+    await_members([ours], lambda: not ours.shards(".left"))
+    theirs.says("its old store is kept: changelog topic")
+    stop_all([ours, theirs])
+    assert theirs.shards(".left") == {0}
+    owner.stop()
 
 
 def test_instances_that_exit_at_the_end_leave_nothing_unread(service):

@@ -4,6 +4,7 @@ Each member has a session of its own length. Only one that is to vanish gets a b
 hold even if that runs out early.
 """
 
+import copy
 import shutil
 import signal
 import time
@@ -243,6 +244,28 @@ def test_a_standby_outlives_the_loss_of_the_changelog(broker, service):
     owner = Instance(service, *LASTING)
     owner.reaches_end(service, stream)
     check_all(service, stream, owner, late, standby)
+
+
+def test_two_services_can_share_a_group(service):
+    stream = Stream(service, 1, SEED)
+    shared = (*LASTING, "--group", service.group + "-shared")
+    twin = copy.copy(service)
+    twin.output += "-b"
+    instances = []
+    for each, store in ((service, None), (twin, "twin"), (twin, "standby")):
+        stream.load(100)
+        instances.append(Instance(each, *shared, store=store))
+        instances[-1].has_events(stream.events)
+    first, second, standby = instances
+    standby.says(STANDING_BY)
+    many = ("--graph-per-key", "--output-topic", f"{service.output}-c", "--store", f"{service.store}-c")
+    assert "cannot share it" in service.run(*shared, *many, status=1).stderr
+    second.stop()
+    stream.load(100)
+    for each in (first, standby):
+        each.has_events(stream.events)
+        each.stop()
+    assert twin.watch() == service.watch() == stored_changes(service.accrete, first.store)
 
 
 def test_instances_of_different_groups_harm_nothing_and_one_says_why_it_ends(service):
