@@ -7,10 +7,18 @@
 
 enum { BROKER_DEFAULT = -1 };
 
-/* Wait for the answer to a request, and destroy its queue. NULL if none comes. */
-static rd_kafka_event_t *await_answer(const struct kafka_topic *topic, rd_kafka_queue_t *answers)
+/* Output waits meanwhile, and the answer is slow in coming while a replica of the partition is going down. */
+enum { TRIM_WAIT_MS = 2000 };
+
+static int timeout_of(const struct kafka_topic *topic)
 {
-    rd_kafka_event_t *answer = rd_kafka_queue_poll(answers, kafka_timeout_ms(topic->client->context));
+    return kafka_timeout_ms(topic->client->context);
+}
+
+/* Wait for the answer to a request, and destroy its queue. NULL if none comes. */
+static rd_kafka_event_t *await_answer(rd_kafka_queue_t *answers, int timeout_ms)
+{
+    rd_kafka_event_t *answer = rd_kafka_queue_poll(answers, timeout_ms);
     rd_kafka_queue_destroy(answers);
     return answer;
 }
@@ -39,9 +47,10 @@ static const char *failure_in(rd_kafka_event_t *answer)
 }
 
 static enum accrete_status await_result(const struct kafka_topic *topic, const char *action,
-                                        rd_kafka_queue_t *answers, struct accrete_error *error)
+                                        rd_kafka_queue_t *answers, int timeout_ms,
+                                        struct accrete_error *error)
 {
-    rd_kafka_event_t *answer = await_answer(topic, answers);
+    rd_kafka_event_t *answer = await_answer(answers, timeout_ms);
     const char *failure = failure_in(answer);
     const enum accrete_status status =
         failure ? kafka_topic_error(topic, action, failure, error) : ACCRETE_OK;
@@ -81,7 +90,7 @@ enum accrete_status kafka_topic_ensure(struct kafka_topic *topic, struct kafka_c
     rd_kafka_queue_t *answers = rd_kafka_queue_new(client->handle);
     rd_kafka_CreateTopics(client->handle, &request, 1, NULL, answers);
     rd_kafka_NewTopic_destroy(request);
-    TRY(await_result(topic, "create", answers, error));
+    TRY(await_result(topic, "create", answers, timeout_of(topic), error));
     topic->is_new = true;
     return await_leaders(topic, 1, error);
 }
@@ -97,7 +106,7 @@ enum accrete_status kafka_topic_grow(struct kafka_topic *topic, int32_t partitio
     rd_kafka_queue_t *answers = rd_kafka_queue_new(topic->client->handle);
     rd_kafka_CreatePartitions(topic->client->handle, &request, 1, NULL, answers);
     rd_kafka_NewPartitions_destroy(request);
-    TRY(await_result(topic, "add partitions to", answers, error));
+    TRY(await_result(topic, "add partitions to", answers, timeout_of(topic), error));
     return await_leaders(topic, partitions, error);
 }
 
@@ -111,7 +120,7 @@ enum accrete_status kafka_topic_trim(const struct kafka_topic *topic, int32_t pa
     rd_kafka_queue_t *answers = rd_kafka_queue_new(topic->client->handle);
     rd_kafka_DeleteRecords(topic->client->handle, &request, 1, NULL, answers);
     rd_kafka_DeleteRecords_destroy(request);
-    return await_result(topic, "delete the old records of", answers, error);
+    return await_result(topic, "delete the old records of", answers, TRIM_WAIT_MS, error);
 }
 
 /* NULL if the answer does not have it. */
@@ -140,7 +149,7 @@ struct kafka_policy kafka_topic_policy(const struct kafka_topic *topic)
     rd_kafka_queue_t *answers = rd_kafka_queue_new(topic->client->handle);
     rd_kafka_DescribeConfigs(topic->client->handle, &request, 1, NULL, answers);
     rd_kafka_ConfigResource_destroy(request);
-    rd_kafka_event_t *answer = await_answer(topic, answers);
+    rd_kafka_event_t *answer = await_answer(answers, timeout_of(topic));
     const char *words = setting_in(answer, "cleanup.policy");
     const bool compacts = words && strstr(words, "compact");
     const struct kafka_policy policy = {.may_compact = !words || compacts,
