@@ -39,9 +39,10 @@ export function showCondition({ state, graph, graphs, unreadable, absence }) {
   else showState(state, state === "standby" && !graph && graphs === undefined ? STANDBY : "");
 }
 
-export function showPosition({ state, event, time, progress, graphs, dead_letters: refused }) {
+export function showPosition({ state, event, time, progress, graph, graphs, dead_letters: refused }) {
   const place = graphs === undefined ? `Event ${whole(event)}` : `${count(graphs, "graph")} on this instance`;
-  const parts = [place, time && date(time, " UTC"), refused && `${whole(refused)} refused`];
+  const turnedAway = refused && `${whole(refused)} refused${graph ? " in all graphs" : ""}`;
+  const parts = [place, time && date(time, " UTC"), turnedAway];
   setText(byId("position"), parts.filter(Boolean).join(" · "));
   set(byId("progress"), { value: progress ?? 0, hidden: (progress === null || state !== "running") && "" });
 }

@@ -49,5 +49,8 @@ export function showGauges(status) {
 }
 
 export function forgetGauges() {
-  for (const gauge of gauges) gauge.samples = [];
+  for (const gauge of gauges) {
+    gauge.samples = [];
+    draw(gauge);
+  }
 }

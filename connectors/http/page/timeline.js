@@ -23,7 +23,8 @@ let asked = 0;
 
 function drawLanes() {
   const { clientWidth: width, clientHeight: height } = lanes.parentElement;
-  if (changes.length === 0) return patch(lanes, []);
+  // Behind the list of graphs it has no height, and the marks would have negative radii.
+  if (changes.length === 0 || height <= AXIS) return patch(lanes, []);
   const first = changes[0];
   const last = now.event > changes.at(-1).event ? now : changes.at(-1);
   // Times spread the marks only if the stream has them and its clock has moved.
