@@ -92,6 +92,7 @@ enum accrete_status columns_parse(const struct input_options *options, struct co
                          "--columns names graph, which is read only from a trace, with --graph or "
                          "--graph-per-key; in a topic the record's key names the graph");
     }
+    columns->graph_unasked = columns->width == 0 && !columns->mapped[FIELD_GRAPH];
     /* As after graph=-. */
     columns->mapped[FIELD_GRAPH] = true;
     columns->names[FIELD_GRAPH].length = 0;

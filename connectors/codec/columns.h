@@ -14,7 +14,8 @@ struct columns {
     /* By name: a header name or JSON path. The field's own name unless mapped; empty if it is not read. */
     struct accrete_text names[FIELD_COUNT];
     bool mapped[FIELD_COUNT];
-    char *text; /* Owned. Mapped names point into it. */
+    bool graph_unasked; /* Graphs are not read, and --columns does not say to ignore them. */
+    char *text;         /* Owned. Mapped names point into it. */
 };
 
 /* A bad --columns is BAD_SETTING. Call columns_free whatever the result. */

@@ -118,6 +118,10 @@ enum accrete_status json_read_events(struct json_reader *reader, struct accrete_
 {
     const struct json_value *all = NULL;
     TRY(json_parse(&reader->parser, text, &all, error));
+    if (!reader->has_read && all->span > 1) {
+        reader->has_read = true;
+        reader->opened_with_graph = json_find(all + 1, FIELD_NAMES[FIELD_GRAPH]) != NULL;
+    }
     for (const struct json_value *value = all + 1; value < json_after(all); value = json_after(value)) {
         const struct json_value *batch = find_batch(reader->columns, value);
         const struct json_value *end = json_after(batch ? batch : value);

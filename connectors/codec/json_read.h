@@ -10,7 +10,8 @@
 struct json_reader {
     const struct columns *columns;
     int64_t time_unit_ns;
-    bool found[FIELD_COUNT]; /* Whether any event so far has had the field. */
+    bool found[FIELD_COUNT];          /* Whether any event so far has had the field. */
+    bool has_read, opened_with_graph; /* Whether the first value had a field `graph`, be it read or not. */
     struct json_parser parser;
     struct buffer nodes, parts;
 };

@@ -117,6 +117,13 @@ static enum rank rank_unless_mapped(struct accrete_text cell, const struct colum
     return is_given_name(cell, columns) ? RANK_NONE : rank_as(cell, field);
 }
 
+bool header_has_graph(const struct cells *row, const struct columns *columns)
+{
+    for (size_t i = 0; i < row->count; i++)
+        if (rank_unless_mapped(row->text[i], columns, FIELD_GRAPH) != RANK_NONE) return true;
+    return false;
+}
+
 static enum accrete_status locate(const struct cells *row, const struct columns *columns, enum field field,
                                   size_t *position, struct accrete_error *error)
 {

@@ -20,6 +20,9 @@ bool header_is_wholly_known(const struct cells *row, enum field end);
 /* True if a cell has one of the names that `columns` gives. */
 bool header_has_given_name(const struct cells *row, const struct columns *columns);
 
+/* True if a cell is called `graph`, and `columns` does not give it to another field. */
+bool header_has_graph(const struct cells *row, const struct columns *columns);
+
 /* Find each field, under the name that `columns` gives it or else under a usual one. BAD_INPUT if a needed
  * one is missing or two columns could be the same field. */
 enum accrete_status header_locate(const struct cells *row, const struct columns *columns,

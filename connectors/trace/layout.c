@@ -96,6 +96,7 @@ static enum accrete_status use_names(struct layout *layout, const struct columns
                                      const struct cells *row, struct accrete_error *error)
 {
     layout->width = row->count;
+    layout->has_graph = header_has_graph(row, columns);
     return header_locate(row, columns, layout->positions, error);
 }
 

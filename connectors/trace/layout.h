@@ -17,6 +17,7 @@ struct layout {
     struct banner banner;
     char announced;   /* The separator that a line such as `sep=;` has named, or 0. */
     bool is_doubtful; /* Of the line that was last shown: it is to be reported as bad. */
+    bool has_graph;   /* The header has such a column, be it read or not. */
     struct time_guess guess;
 };
 

@@ -110,6 +110,12 @@ bool trace_item_may_be_cut(const struct trace *trace)
            trace->mode == TRACE_DIRECT;
 }
 
+bool trace_mixes_graphs(const struct trace *trace)
+{
+    const struct reader *reader = &trace->reader;
+    return reader->columns.graph_unasked && (reader->layout.has_graph || reader->json.opened_with_graph);
+}
+
 double trace_progress(const struct trace *trace)
 {
     if (trace->mode == TRACE_SORTED)

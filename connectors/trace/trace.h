@@ -40,6 +40,9 @@ bool trace_spared_cut_line(const struct trace *trace);
  * cut short. Never with `sort`. */
 bool trace_item_may_be_cut(const struct trace *trace);
 
+/* Once an item has been yielded: true if the trace names graphs, and no option reads or dismisses them. */
+bool trace_mixes_graphs(const struct trace *trace);
+
 /* The share of the input that has been yielded, 0 to 1, or −1 if its length is unknown. */
 double trace_progress(const struct trace *trace);
 

@@ -102,6 +102,15 @@ def test_sending_refuses_events_without_a_graph(service):
     assert service.broker.end(service.input) == 0
 
 
+@pytest.mark.parametrize("trace", ["graph,src,dst\nnorth,a,b\n", '{"graph":"north","src":"a","dst":"b"}\n'])
+def test_forgetting_that_a_trace_names_graphs_gets_a_note(accrete, service, trace):
+    assert "--graph NAME picks" in accrete("replay", "-", stdin=trace).stderr
+    assert "--graph-per-key keeps them apart" in service.feed([trace]).stderr
+    for options in (("--graph", "north"), ("--columns", "graph=-")):
+        assert "names graphs" not in accrete("replay", "-", *options, stdin=trace).stderr
+    assert "names graphs" not in service.feed([trace], "--graph-per-key").stderr
+
+
 def test_replay_picks_a_graph_out_of_a_file_and_resumes(accrete, tmp_path):
     events = mixed_events()
     trace, store = tmp_path / "mixed.jsonl", tmp_path / "store"

@@ -61,6 +61,10 @@ static enum accrete_status send_item(struct sending *sending, const struct trace
         TRY(pause_sending(sending, error));
         patience_ms = PATIENCE_MS;
     }
+    if (sending->sent == 0 && trace_mixes_graphs(sending->trace))
+        note("%s names graphs, but its events are being sent as one. --graph-per-key keeps them apart, and "
+             "--columns graph=- mixes them without this note",
+             sending->name);
     TRY(kafka_sender_add(sending->sender, entry->item.graph, event, error));
     if (++sending->sent % REPORT_EVENTS == 0) report(sending);
     return ACCRETE_OK;

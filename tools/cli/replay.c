@@ -238,6 +238,10 @@ enum accrete_status command_replay(const struct options *options, struct accrete
             note("%s is still being written, and its last line has no line break yet; that line is left for "
                  "the next run",
                  options->operand);
+        if (trace_mixes_graphs(replay.trace))
+            note("%s names graphs, but all its events went into one. --graph NAME picks a graph, and "
+                 "--columns graph=- mixes them without this note",
+                 options_trace_name(options));
         progress_summary(&replay.progress, replay.state.engine, replay.skipped, "skipped");
         if (options->http != NULL && !options->kafka.exit_at_end && replay.entry.step == TRACE_END)
             keep_serving(&replay);
