@@ -228,7 +228,7 @@ enum accrete_status kafka_changelog_settle(struct kafka_changelog *changelog, st
     changelog->is_whole &= frame->commit == mark.commit && frame->digest == mark.digest;
     if (!changelog->is_whole) {
         kafka_log(context_of(changelog),
-                  "changelog topic %s cannot restore this store, so it gets a snapshot",
+                  "changelog topic %s does not hold all of this store, so it gets a snapshot",
                   quote(text_of(changelog->topic.name)).text);
         TRY(begin_snapshot(changelog, mark, error));
         while (changelog->snapshot) TRY(publish_slices(changelog, error));

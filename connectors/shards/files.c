@@ -103,7 +103,7 @@ enum accrete_status files_mark(const char *directory, int lock, struct accrete_e
     struct stat data;
     if (files_find_data(directory, &data))
         return error_set(error, ACCRETE_BAD_SETTING,
-                         "store %s holds a single graph or shard; give --graph-per-key a folder of its own",
+                         "store %s holds a single graph or shard; many graphs need a --store of their own",
                          directory);
     if (shard_folder_exists(directory)) return ACCRETE_OK;
     if (faccessat(lock, MARK, F_OK, 0) == 0)

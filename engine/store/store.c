@@ -10,10 +10,10 @@ enum accrete_status store_explain(const char *directory, enum accrete_status sta
 {
     if (status == ACCRETE_OK) return status;
     if (status != ACCRETE_CORRUPT) return error_set(error, status, "store %s: %s", directory, error->message);
-    return error_set(
-        error, status,
-        "store %s is damaged: %s; put a good copy in its place, or feed the input to a new store", directory,
-        error->message);
+    return error_set(error, status,
+                     "store %s is damaged: %s; put a good copy in its place, or remove it and have it "
+                     "rebuilt from its changelog or its input",
+                     directory, error->message);
 }
 
 bool heading_parse(struct heading *heading)

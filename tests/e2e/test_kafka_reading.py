@@ -117,7 +117,7 @@ def test_the_wrong_kind_of_store_is_refused_and_left_as_it_was(accrete, made, fo
         (("replay", "-", "--append"), moved, 1, "is a shard"),
         (run, folder, 2, "only `run --graph-per-key`"),
         ((*run, "--graph", "north"), folder / "new", 2, "is for a single one"),
-        ((*run, "--graph-per-key"), single, 2, "a folder of its own"),
+        ((*run, "--graph-per-key"), single, 2, "a --store of their own"),
         (("backup", folder), single, 1, "holds a store already"),
         (("backup", single), folder, 1, "holds a store already"),
     ]:

@@ -38,12 +38,14 @@ const struct option_row option_rows[] = {
      .value_name = "FILE", .heading = "General", .help = "Read options from this INI file."},
     {"store", FIELD(store), OPTION_TEXT, FOR_ENGINE | FOR_READERS | COMMAND_RESTORE,
      .required = COMMAND_RUN | FOR_READERS | COMMAND_RESTORE, .value_name = "DIR",
-     .help = "The directory that keeps the graph, its communities and their changes."},
+     .help = "The directory that keeps the graph, its communities and their changes. Each instance of run "
+             "needs its own."},
     {"graph", FIELD(graph), OPTION_TEXT,
      (FOR_READERS & ~(COMMAND_BACKUP | COMMAND_QUERY_GRAPHS)) | COMMAND_RUN | FOR_TRACE | COMMAND_SCORE |
          COMMAND_RECORD | COMMAND_WATCH,
      .value_name = "NAME",
-     .help = "One of the graphs of `run --graph-per-key`, or of a trace that names graphs."},
+     .help = "One of the graphs of `run --graph-per-key`, or of a trace that names graphs. For run and "
+             "serve, only the one that HTTP answers about by default."},
     {"history", FIELD(history_bytes), OPTION_SIZE, FOR_ENGINE | COMMAND_RESTORE, .value_name = "SIZE",
      .most = LARGEST_BYTES,
      .help = "Keep about this much of the published changes in the store, and drop older ones."},
@@ -116,7 +118,7 @@ const struct option_row option_rows[] = {
      .unset = "OUTPUT-TOPIC.dead-letters", .help = "The topic for input that is turned away."},
     {"group", FIELD(kafka.group), OPTION_TEXT, COMMAND_RUN, .value_name = "NAME",
      .unset = "accrete.OUTPUT-TOPIC",
-     .help = "The consumer group that instances join, and input offsets are committed to."},
+     .help = "The consumer group that says which instance runs what, and holds the input offsets."},
     {"partial-history", FIELD(kafka.partial_history), OPTION_SWITCH, COMMAND_RUN,
      .help = "Let a new output topic begin with the oldest change that the store still keeps."},
     {"kafka-property", FIELD(kafka.property_count), OPTION_PROPERTY, FOR_KAFKA, .value_name = "KEY=VALUE",
