@@ -61,6 +61,7 @@ enum accrete_status kafka_changelog_open(struct kafka_changelog *changelog, stru
     changelog->frame = changelog->found.last;
     changelog->frame.writer = writer;
     changelog->frame.service = kafka_names_service(context->options);
+    changelog->frame.input = kafka_digest(text_of(context->options->input_topic));
     changelog->frame.is_shard = context->options->graph_per_key;
     changelog->is_whole = changelog->found.is_whole;
     changelog->trimmed = changelog->found.span.first;

@@ -1,5 +1,6 @@
 #include "kafka/frame.h"
 
+#include "kafka/mark.h"
 #include "kafka/names.h"
 
 #define FRAME_MAGIC "ACL"
@@ -124,6 +125,13 @@ enum accrete_status kafka_extent_check(const struct kafka_extent *log, const str
                          "a --changelog-topic of its own",
                          quote(text_of(options->changelog_topic)).text,
                          quote(text_of(options->output_topic)).text);
+    /* Else the shards that only a wider topic has would publish before the others could refuse it. */
+    if (options->input_topic && log->last.input != kafka_digest(text_of(options->input_topic)))
+        return error_set(
+            error, ACCRETE_BAD_INPUT,
+            "output topic %s is fed from another input topic than %s, as its changelog shows. Give "
+            "that --input-topic, or a new --store and a new --output-topic",
+            quote(text_of(options->output_topic)).text, quote(text_of(options->input_topic)).text);
     if ((log->last.is_shard != 0) == options->graph_per_key) return ACCRETE_OK;
     return error_set(error, ACCRETE_BAD_INPUT,
                      "changelog topic %s was written %s --graph-per-key. Run in the same way, or give a new "

@@ -14,6 +14,7 @@
 struct kafka_frame {
     uint64_t identity; /* Of the store. */
     uint64_t service;  /* As kafka_names_service gives it. */
+    uint64_t input;    /* The hash of the input topic's name. */
     uint64_t is_shard;
     uint64_t writer; /* Drawn at random for each tenure. */
     /* The last commit that can be restored, its last seq, and the hash of its position; 0 for none. */
@@ -47,7 +48,8 @@ struct kafka_extent {
 enum accrete_status kafka_extent_find(const struct kafka_topic *topic, int32_t partition, int64_t true_end,
                                       struct kafka_extent *log, struct accrete_error *error);
 
-/* Refuse the changelog of another output topic, or of many graphs for a single one, or the reverse. */
+/* Refuse the changelog of another input or output topic, or of many graphs for a single one, or the reverse.
+ */
 enum accrete_status kafka_extent_check(const struct kafka_extent *log, const struct kafka_options *options,
                                        struct accrete_error *error);
 

@@ -155,7 +155,9 @@ class Broker:
         wait_for(lambda: self.end(topic, isolation=IsolationLevel.READ_COMMITTED) >= written)
 
     def create(self, topic, partitions=1, config=None):
-        self.admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
+        """Without retention, which would now and then remove the records that tests give old timestamps."""
+        config = {"retention.ms": "-1"} | (config or {})
+        self.admin.create_topics([NewTopic(topic, partitions, config=config)])[topic].result()
         self.wait_for_partitions(topic, partitions)
 
     def grow(self, topic, partitions):
@@ -177,7 +179,14 @@ class Broker:
 
     def producer(self, **settings):
         extra = {name.replace("_", "."): value for name, value in settings.items()}
-        return Producer(self.settings | {"enable.idempotence": True, "message.max.bytes": 2_000_000} | extra)
+        # After a broker's restart it must not sit on what it heard while that was starting.
+        usual = {
+            "topic.metadata.refresh.interval.ms": 2000,
+            "metadata.max.age.ms": 900_000,
+            "reconnect.backoff.max.ms": 500,
+        }
+        usual |= {"enable.idempotence": True, "message.max.bytes": 2_000_000}
+        return Producer(self.settings | usual | extra)
 
     def send(self, topic, values, partition=0, **fields):
         if not self.partitions(topic):

@@ -244,6 +244,11 @@ def test_options_that_cannot_work_are_refused(broker, service):
     for _ in ("with the store", "without"):
         assert "was made with --window 100s, not 5s" in service.run(*MANY, "--window", 5, status=2).stderr
         shutil.rmtree(service.store)
+    wider = f"{service.input}-wider"
+    broker.create(wider, 3)
+    broker.send(wider, [b'{"src":"a","dst":"b"}'], partition=2, key=b"stranger")
+    assert "fed from another input topic" in run(service, "--input-topic", wider, status=1).stderr
+    assert broker.partitions(f"{service.output}.changelog") == 1
     check(traffic)
 
     service.output += "-b"

@@ -11,16 +11,16 @@ from benchmarks import BenchError, feed, instances, kafka
 from benchmarks.report import Report
 
 PARTITIONS = 12
-SIZES = ((10_000, 100), (1000, 2000), (12, 250_000))  # Graphs, and the edges of each.
-EDGES_PER_NODE = 4
+# Graphs, the edges of each, and the nodes that those are drawn among.
+SIZES = ((10_000, 100, 48), (10_000, 100, 12_000), (1000, 2000, 504), (12, 250_000, 62_496))
 GROUP_NODES = 12
 IDLE_SECONDS = 16  # The largest of them is unloaded by then.
 TARGET_MIB = 1024
 
 
-def edges_of(edges: int, random: np.random.RandomState) -> Iterator[tuple[int, int]]:
+def edges_of(edges: int, nodes: int, random: np.random.RandomState) -> Iterator[tuple[int, int]]:
     """So many different ones, mostly within groups."""
-    nodes, seen = max(edges // EDGES_PER_NODE, 4 * GROUP_NODES), set[tuple[int, int]]()
+    seen = set[tuple[int, int]]()
     while True:
         src, anywhere = random.randint(nodes, size=(2, edges))
         within = src - src % GROUP_NODES + random.randint(GROUP_NODES, size=edges)
@@ -33,10 +33,10 @@ def edges_of(edges: int, random: np.random.RandomState) -> Iterator[tuple[int, i
                     return
 
 
-def trace(graphs: int, edges: int) -> bytes:
+def trace(graphs: int, edges: int, nodes: int) -> bytes:
     """The graphs' events are mixed at random, so that all are busy at once."""
     random = np.random.RandomState(1)
-    rows = np.array([(graph, *pair) for graph in range(graphs) for pair in edges_of(edges, random)])
+    rows = np.array([(graph, *pair) for graph in range(graphs) for pair in edges_of(edges, nodes, random)])
     return b"graph src dst\n" + feed.text_of(*random.permutation(rows).T)
 
 
@@ -50,11 +50,10 @@ def resident_peak_bytes(process: int) -> int:
     return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) * 1024
 
 
-def measure(broker: kafka.Broker, graphs: int, edges: int, options: list[str], report: Report) -> int:
+def measure(broker: kafka.Broker, size: tuple[int, int, int], options: list[str], report: Report) -> int:
+    graphs, edges, _ = size
     topics = instances.Topics.new(broker)
-    instances.send(
-        broker, topics.source, [trace(graphs, edges)], "--graph-per-key", f"--partitions={PARTITIONS}"
-    )
+    instances.send(broker, topics.source, [trace(*size)], "--graph-per-key", f"--partitions={PARTITIONS}")
     start = time.perf_counter()
     with instances.instance(broker, topics, "--graph-per-key", *options) as running:
         instances.await_caught_up(broker, topics, running)
@@ -68,15 +67,28 @@ def measure(broker: kafka.Broker, graphs: int, edges: int, options: list[str], r
     report.row(
         f"{graphs:,}",
         f"{edges:,}",
+        f"{held['nodes'] / graphs:,.0f}",
         f"{graphs * edges / seconds:,.0f}",
-        *(f"{size / 2**20:,.0f}" for size in sizes),
+        *(f"{each / 2**20:,.0f}" for each in sizes),
     )
     return resident
 
 
 def run(arguments: argparse.Namespace, report: Report) -> None:
-    report.table("Graphs", "Edges each", "Events/s", "Peak MiB", "With mapped pages", "Idle MiB", "Disk MiB")
+    report.table(
+        "Graphs",
+        "Edges each",
+        "Nodes each",
+        "Events/s",
+        "Peak MiB",
+        "With mapped pages",
+        "Idle MiB",
+        "Disk MiB",
+    )
     with kafka.local_broker() as broker:
-        peaks = [measure(broker, graphs, edges, arguments.options, report) for graphs, edges in SIZES]
-    measure_name = f"Peak MiB for {SIZES[0][0]:,} graphs of {SIZES[0][1]} edges, with mapped pages"
-    report.at_most(measure_name, peaks[0] / 2**20, TARGET_MIB, ",.0f")
+        for size in SIZES:
+            peak = measure(broker, size, arguments.options, report)
+            if size[:2] == SIZES[0][:2]:
+                shape = "in groups" if size == SIZES[0] else "that hardly touch"
+                what = f"Peak MiB for {size[0]:,} graphs of {size[1]} edges {shape}, with mapped pages"
+                report.at_most(what, peak / 2**20, TARGET_MIB, ",.0f")
