@@ -7,20 +7,24 @@
 
 #include <malloc.h>
 #include <search.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
     /* A graph is unloaded after this long, plus a hundred times what loading it again would take. */
     IDLE_US = 10 * 1000 * 1000,
     IDLE_US_AN_EDGE = 15,
-    /* With more loaded than this, the wait is short, so that a run through many graphs takes little memory.
+    /* With more loaded than this in all shards, the wait is short, so that a run through many graphs takes
+     * little memory.
      */
-    CROWD = 2000,
+    CROWD = 4000,
     CROWDED_IDLE_US = 1000 * 1000,
     REST_INTERVAL_US = 1000 * 1000,
     /* What a graph counts for among the waiting bytes, besides its changes. */
     TOUCH_BYTES = 128,
 };
+
+static atomic_size_t loaded_in_process;
 
 struct graph {
     struct accrete_text name; /* First, so that a name can stand for a graph in the tree. */
@@ -60,6 +64,7 @@ enum accrete_status graphs_create(const struct graphs_setup *setup, struct graph
 
 static void free_graph(void *graph)
 {
+    loaded_in_process--;
     accrete_destroy(((struct graph *)graph)->engine);
     free(graph);
 }
@@ -112,6 +117,7 @@ static enum accrete_status load(struct graphs *graphs, struct accrete_text name,
     }
     *loaded = graphs->all = graph;
     graphs->count++;
+    loaded_in_process++;
     TRY(viewer_load_graph(graphs->viewer, name, &graphs->setup.settings, &graph->engine, &graph->is_known,
                           error));
     count_size(graphs, graph, accrete_stats(graph->engine));
@@ -165,7 +171,7 @@ void graphs_rest(struct graphs *graphs)
     if (now_us < graphs->rest_us) return;
     graphs->rest_us = now_us + REST_INTERVAL_US;
     const size_t before = graphs->count;
-    const int64_t idle_us = before > CROWD ? CROWDED_IDLE_US : IDLE_US;
+    const int64_t idle_us = loaded_in_process > CROWD ? CROWDED_IDLE_US : IDLE_US;
     for (struct graph **link = &graphs->all; *link != NULL;) {
         struct graph *graph = *link;
         if (graph->touched ||
