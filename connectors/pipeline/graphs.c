@@ -46,6 +46,7 @@ struct graphs {
     size_t count, touched_count, waiting_bytes;
     bool needs_take;
     struct accrete_stats stats;
+    size_t count_max; /* Since memory was last given back. */
     int64_t rest_us;
     struct graph *of_item[BATCH_ITEMS];
     struct graph_claim claims[BATCH_ITEMS];
@@ -170,7 +171,7 @@ void graphs_rest(struct graphs *graphs)
     const int64_t now_us = monotonic_us();
     if (now_us < graphs->rest_us) return;
     graphs->rest_us = now_us + REST_INTERVAL_US;
-    const size_t before = graphs->count;
+    if (graphs->count > graphs->count_max) graphs->count_max = graphs->count;
     const int64_t idle_us = loaded_in_process > CROWD ? CROWDED_IDLE_US : IDLE_US;
     for (struct graph **link = &graphs->all; *link != NULL;) {
         struct graph *graph = *link;
@@ -185,7 +186,9 @@ void graphs_rest(struct graphs *graphs)
         (void)tdelete(graph, &graphs->tree, text_order);
         free_graph(graph);
     }
-    if (graphs->count < before && graphs->count <= before / 2) (void)malloc_trim(0);
+    if (graphs->count_max == 0 || graphs->count > graphs->count_max / 2) return;
+    graphs->count_max = graphs->count;
+    (void)malloc_trim(0);
 }
 
 /* ---- Applying ---- */

@@ -8,8 +8,8 @@ import math
 from benchmarks import BenchError, feed, instances, kafka, soak
 from benchmarks.report import Report
 
-EDGES = 80_000_000
-LIMITS_MIB = (256, 1024, 4096)
+EDGES = 56_000_000
+LIMITS_MIB = (512, 1024, 2048)
 KINDS = {"No window": (), "`--window`": ("--window", "1000d")}
 ACTIVE_NODES = 100_000
 NEW_NODES_PER_CHUNK = feed.CHUNK_EVENTS // 10
