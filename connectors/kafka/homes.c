@@ -255,22 +255,13 @@ enum accrete_status kafka_homes_check_vacant(struct kafka_homes *homes, const st
         quote(text_of(homes->read.name)).text, quote(search.found->name).text);
 }
 
-static enum accrete_status collect_name(void *context, struct accrete_text name,
-                                        const struct accrete_stats *stats, struct accrete_error *error)
-{
-    (void)stats;
-    struct buffer *names = context;
-    buffer_put_text(names, name);
-    return names->failed ? error_no_memory(error) : ACCRETE_OK;
-}
-
 enum accrete_status kafka_homes_renew(struct kafka_homes *homes, const struct kafka_context *context,
                                       struct accrete_store *store, struct accrete_error *error)
 {
     struct buffer names = {0};
     struct accrete_viewer *viewer = NULL;
     enum accrete_status status = accrete_store_viewer(store, &viewer, error);
-    if (status == ACCRETE_OK) status = viewer_each_graph(viewer, collect_name, &names, error);
+    if (status == ACCRETE_OK) status = viewer_list_graphs(viewer, &names, error);
     accrete_viewer_close(viewer);
     struct cursor cursor = cursor_over(buffer_text(&names));
     while (status == ACCRETE_OK && cursor_has_more(&cursor)) {

@@ -8,6 +8,7 @@
 #define ACCRETE_STORE_GRAPHS_H
 
 #include "accrete_view.h"
+#include "support/buffer.h"
 
 /* As accrete_store_open for writing, but a new store is a shard, and any other kind is refused. */
 enum accrete_status shard_open(const char *directory, struct accrete_store **store,
@@ -74,5 +75,8 @@ typedef enum accrete_status graph_visitor(void *context, struct accrete_text nam
                                           const struct accrete_stats *stats, struct accrete_error *error);
 enum accrete_status viewer_each_graph(struct accrete_viewer *viewer, graph_visitor *visit, void *context,
                                       struct accrete_error *error);
+/* Append their names, each as a text. */
+enum accrete_status viewer_list_graphs(struct accrete_viewer *viewer, struct buffer *names,
+                                       struct accrete_error *error);
 
 #endif

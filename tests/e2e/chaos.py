@@ -5,10 +5,10 @@ import contextlib
 import copy
 import json
 import random
-import threading
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
 
+from kafka_broker import repeating
 from replaying import WAIT_S, edges_of, fold, members_of, stats_of, stored_changes
 
 # With summed repeats, an event that is applied twice or never shows in an edge's weight.
@@ -92,19 +92,8 @@ class Stream:
     @contextlib.contextmanager
     def live(self):
         """Keep sending, at most 2,000 events a second."""
-        done = threading.Event()
-
-        def send():
-            while not done.wait(0.03):
-                self.queue(60)
-
-        thread = threading.Thread(target=send)
-        thread.start()
-        try:
+        with repeating(0.03, lambda: self.queue(60)):
             yield
-        finally:
-            done.set()
-            thread.join()
         self.flush()
 
 

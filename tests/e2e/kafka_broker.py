@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -55,6 +56,24 @@ def wait_for(condition, running=None):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
     return result
+
+
+@contextlib.contextmanager
+def repeating(pause_s, action):
+    """Call `action` again and again on another thread, until the end of the block."""
+    done = threading.Event()
+
+    def repeat():
+        while not done.wait(pause_s):
+            action()
+
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 def answer_to(question):

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
 
-from kafka_broker import ASK_S, answer_to, wait_for
+from kafka_broker import ASK_S, answer_to, repeating, wait_for
 from kafka_instances import Instance
 from replaying import WAIT_S, changes_in, fold, json_lines
 
@@ -141,19 +141,8 @@ class Traffic:
     @contextlib.contextmanager
     def live(self, records):
         """Keep stirring, with at most so many records a second."""
-        done = threading.Event()
-
-        def send():
-            while not done.wait(0.1):
-                self.stir(records // 10)
-
-        thread = threading.Thread(target=send)
-        thread.start()
-        try:
+        with repeating(0.1, lambda: self.stir(records // 10)):
             yield
-        finally:
-            done.set()
-            thread.join()
         self.flush()
 
 

@@ -3,11 +3,11 @@
 
 #include "commands.h"
 #include "progress.h"
+#include "shards/files.h"
 #include "stop.h"
 #include "support/error.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -40,14 +40,6 @@ static enum accrete_status start_beside(struct live *live, struct state *state, 
     return start(live, options->store, error);
 }
 
-static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place)
-{
-    (void)file;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
 /* The files are removed as soon as they are open. The system then frees them however the process ends. */
 static enum accrete_status start_temporary(struct live *live, struct state *state, struct options options,
                                            struct accrete_error *error)
@@ -62,7 +54,8 @@ static enum accrete_status start_temporary(struct live *live, struct state *stat
                          parent, strerror(errno));
     options.store = directory;
     const enum accrete_status status = start_beside(live, state, &options, error);
-    (void)nftw(directory, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+    struct accrete_error ignored;
+    (void)files_remove(directory, &ignored);
     return status;
 }
 

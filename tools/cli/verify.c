@@ -52,22 +52,13 @@ static enum accrete_status verify_named(const char *shard, struct accrete_text n
     return status;
 }
 
-static enum accrete_status keep_name(void *context, struct accrete_text name,
-                                     const struct accrete_stats *stats, struct accrete_error *error)
-{
-    (void)stats;
-    struct buffer *names = context;
-    buffer_put_text(names, name);
-    return names->failed ? error_no_memory(error) : ACCRETE_OK;
-}
-
 static enum accrete_status verify_shard(const char *shard, const struct options *options,
                                         struct findings *found, struct accrete_error *error)
 {
     struct accrete_viewer *viewer = NULL;
     TRY(accrete_viewer_open(shard, &viewer, error));
     struct buffer names = {0};
-    enum accrete_status status = viewer_each_graph(viewer, keep_name, &names, error);
+    enum accrete_status status = viewer_list_graphs(viewer, &names, error);
     accrete_viewer_close(viewer);
     struct cursor next = cursor_over(buffer_text(&names));
     while (status == ACCRETE_OK && cursor_has_more(&next))

@@ -107,3 +107,18 @@ enum accrete_status viewer_each_graph(struct accrete_viewer *viewer, graph_visit
     finish(&errand);
     return status;
 }
+
+static enum accrete_status keep_name(void *context, struct accrete_text name,
+                                     const struct accrete_stats *stats, struct accrete_error *error)
+{
+    (void)stats;
+    struct buffer *names = context;
+    buffer_put_text(names, name);
+    return names->failed ? error_no_memory(error) : ACCRETE_OK;
+}
+
+enum accrete_status viewer_list_graphs(struct accrete_viewer *viewer, struct buffer *names,
+                                       struct accrete_error *error)
+{
+    return viewer_each_graph(viewer, keep_name, names, error);
+}
