@@ -7,7 +7,6 @@ import contextlib
 import itertools
 import os
 import random
-import select
 import shutil
 import signal
 import time
@@ -15,7 +14,6 @@ import time
 import pytest
 
 from chaos import OPTIONS, check, check_against_undisturbed, count_written
-from kafka_broker import wait_for
 from kafka_instances import COMMIT, LASTING, OFFSETS, SEED, SLOWLY, STEPS, Instance, begun, stored_events
 from replaying import WAIT_S
 
@@ -159,20 +157,6 @@ def test_a_blocked_output_holds_the_input_back(broker, service):
     check(service, stream)
 
 
-def kill_broker(broker):
-    """Then run its controller alone until that has noticed, as a separate controller would.
-
-    A Kafka 4.3 node that is back within its old session can drop transaction markers when the session ends.
-    """
-    handle = os.pidfd_open(int((broker.folder / "pid").read_text()))
-    signal.pidfd_send_signal(handle, signal.SIGKILL)
-    assert select.select([handle], [], [], WAIT_S)[0], "it still holds its ports"
-    os.close(handle)
-    listener = f"--set=listeners=CONTROLLER://127.0.0.1:{broker.port + 1}"
-    broker.script("start", "--set=process.roles=controller", listener, "--set=broker.session.timeout.ms=100")
-    wait_for(lambda: "its session has timed out" in (broker.folder / "broker.log").read_text())
-
-
 @pytest.mark.parametrize("overdue", [False, True], ids=["within a transaction", "past its timeout"])
 def test_broker_restarts_under_load(broker, service, overdue):
     """The broker is killed and stopped in good order by turns. A standby follows in the one case."""
@@ -193,7 +177,7 @@ def test_broker_restarts_under_load(broker, service, overdue):
         for restart in range(max(1, KILLS // 50)):
             peak = await_progress()
             if restart % 2 == overdue:
-                kill_broker(broker)
+                broker.kill()
             try:
                 broker.stop()
                 time.sleep(TIMEOUT_S if overdue else 0)
