@@ -10,6 +10,7 @@ enum {
     RESTING_BYTES = 4 << 20,      /* Of a snapshot, in a transaction of its own. */
     HISTORY_SHARE = 4,            /* A snapshot may always give this part of the slack to the history. */
     TRIM_DELAY_MS = 2000,         /* So that a standby can first read what is to be deleted. */
+    KEPT_BYTES_MAX = 4 << 20,     /* Of room for the next entry. */
     GLANCE_MS = 500,
 };
 
@@ -175,6 +176,7 @@ enum accrete_status kafka_changelog_add(struct kafka_changelog *changelog, struc
         const struct accrete_text value = {entry->bytes + at, frame->is_last ? entry->length - at : piece};
         TRY(add_record(changelog, value, error));
     }
+    if (entry->capacity > KEPT_BYTES_MAX) buffer_free(entry);
     return ACCRETE_OK;
 }
 

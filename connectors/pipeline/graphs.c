@@ -20,6 +20,10 @@ enum {
     CROWD = 4000,
     CROWDED_IDLE_US = 1000 * 1000,
     REST_INTERVAL_US = 1000 * 1000,
+    /* Loading is cheap if each event that was applied pays for this many edges. A graph itself counts as
+       some. */
+    EDGES_AN_EVENT = 4,
+    EDGES_A_GRAPH = 100,
     /* What a graph counts for among the waiting bytes, besides its changes. */
     TOUCH_BYTES = 128,
 };
@@ -47,7 +51,7 @@ struct graphs {
     bool needs_take;
     struct accrete_stats stats;
     size_t count_max; /* Since memory was last given back. */
-    int64_t rest_us;
+    int64_t rest_us, paused_us;
     struct graph *of_item[BATCH_ITEMS];
     struct graph_claim claims[BATCH_ITEMS];
 
@@ -96,6 +100,17 @@ void graphs_destroy(struct graphs *graphs)
 }
 
 /* ---- Loading and unloading ---- */
+
+/* The clock by which graphs are idle. */
+static int64_t working_us(const struct graphs *graphs)
+{
+    return monotonic_us() - graphs->paused_us;
+}
+
+void graphs_note_pause(struct graphs *graphs, int64_t length_us)
+{
+    graphs->paused_us += length_us;
+}
 
 static void count_size(struct graphs *graphs, struct graph *graph, struct accrete_stats now)
 {
@@ -146,7 +161,7 @@ enum accrete_status graphs_prepare(struct graphs *graphs, const struct batch *ba
                                    struct accrete_error *error)
 {
     const size_t before = graphs->count;
-    const int64_t now_us = monotonic_us();
+    const int64_t now_us = working_us(graphs);
     struct graph *graph = NULL;
     const char *name = NULL; /* Items in a row share one copy of their graph's. */
     for (size_t i = 0; i < batch->count; i++) {
@@ -166,29 +181,46 @@ enum accrete_status graphs_prepare(struct graphs *graphs, const struct batch *ba
     return graphs->count > before ? find_homes(graphs, graphs->count - before, error) : ACCRETE_OK;
 }
 
-void graphs_rest(struct graphs *graphs)
+static void unload(struct graphs *graphs, struct graph **link)
 {
-    const int64_t now_us = monotonic_us();
-    if (now_us < graphs->rest_us) return;
-    graphs->rest_us = now_us + REST_INTERVAL_US;
     if (graphs->count > graphs->count_max) graphs->count_max = graphs->count;
-    const int64_t idle_us = loaded_in_process > CROWD ? CROWDED_IDLE_US : IDLE_US;
-    for (struct graph **link = &graphs->all; *link != NULL;) {
-        struct graph *graph = *link;
-        if (graph->touched ||
-            now_us - graph->used_us < idle_us + IDLE_US_AN_EDGE * (int64_t)graph->counted.edges) {
-            link = &graph->next;
-            continue;
-        }
-        *link = graph->next;
-        graphs->count--;
-        count_size(graphs, graph, (struct accrete_stats){0});
-        (void)tdelete(graph, &graphs->tree, text_order);
-        free_graph(graph);
-    }
+    struct graph *graph = *link;
+    *link = graph->next;
+    graphs->count--;
+    count_size(graphs, graph, (struct accrete_stats){0});
+    (void)tdelete(graph, &graphs->tree, text_order);
+    free_graph(graph);
+}
+
+static void give_memory_back(struct graphs *graphs)
+{
     if (graphs->count_max == 0 || graphs->count > graphs->count_max / 2) return;
     graphs->count_max = graphs->count;
     (void)malloc_trim(0);
+}
+
+void graphs_rest(struct graphs *graphs)
+{
+    const int64_t now_us = working_us(graphs);
+    if (now_us < graphs->rest_us) return;
+    graphs->rest_us = now_us + REST_INTERVAL_US;
+    const int64_t idle_us = loaded_in_process > CROWD ? CROWDED_IDLE_US : IDLE_US;
+    for (struct graph **link = &graphs->all; *link != NULL;) {
+        const struct graph *graph = *link;
+        if (graph->touched ||
+            now_us - graph->used_us < idle_us + IDLE_US_AN_EDGE * (int64_t)graph->counted.edges)
+            link = &(*link)->next;
+        else
+            unload(graphs, link);
+    }
+    give_memory_back(graphs);
+}
+
+void graphs_make_way(struct graphs *graphs, uint64_t events)
+{
+    if (graphs->stats.edges + EDGES_A_GRAPH * graphs->count > EDGES_AN_EVENT * events) return;
+    while (graphs->all != NULL) unload(graphs, &graphs->all);
+    give_memory_back(graphs);
 }
 
 /* ---- Applying ---- */

@@ -54,4 +54,11 @@ enum accrete_status graphs_write(struct graphs *graphs, struct accrete_text posi
 /* Unload idle graphs. Call it between batches, while no take waits to be written. */
 void graphs_rest(struct graphs *graphs);
 
+/* Time in which the shard was not allowed to work makes no graph idle. */
+void graphs_note_pause(struct graphs *graphs, int64_t length_us);
+
+/* Unload all, if loading them again costs little beside applying so many events. Call it between batches,
+ * once all that was applied is written. */
+void graphs_make_way(struct graphs *graphs, uint64_t events);
+
 #endif

@@ -2,6 +2,7 @@
 #include "pipeline/stages.h"
 
 #include "pipeline/budget.h"
+#include "pipeline/rota.h"
 #include "pipeline/turns.h"
 #include "store/graphs.h"
 #include "support/error.h"
@@ -11,8 +12,11 @@
 enum { WAITING_BYTES_MAX = 4 << 20, REPORT_INTERVAL_US = 200 * 1000, CLOSING_INTERVAL_US = 25 * 1000 };
 
 /* Each graph in a commit costs as much to write as dozens of events do. So on a backlog a shard's commit
- * waits until it has this many for each, though no longer than this. */
+ * waits until it has this many for each, or in a turn until that is over, though no longer than this. */
 enum { EVENTS_A_GRAPH = 128, SPARSE_INTERVAL_US = 2000 * 1000 };
+
+/* A shard with this many items before it works only in its turn. */
+enum { FAR_BEHIND_ITEMS = 4 * BATCH_ITEMS };
 
 enum { LARGE_EVENTS_MIN = 100000, LARGE_SHARE = 8 };
 
@@ -29,9 +33,12 @@ struct driver {
     double progress;
     double first_progress; /* And when it was reached: the mark from which the pace is measured. */
     int64_t first_progress_us;
+    struct rota_place place;
+    uint64_t events_before_turn;
+    bool yields; /* Its turn is over, and ends once all that it applied is published. */
 };
 
-enum step { STEP_APPLY, STEP_COMMIT, STEP_REPORT, STEP_END };
+enum step { STEP_APPLY, STEP_COMMIT, STEP_REPORT, STEP_AWAIT_TURN, STEP_END_TURN, STEP_END };
 
 static struct accrete_stats stats_of(const struct pipeline *pipeline)
 {
@@ -182,6 +189,39 @@ static enum accrete_status apply_next_batch(struct driver *driver, struct accret
     return ACCRETE_OK;
 }
 
+/* ---- Taking turns ---- */
+
+/* Called with the lock held, and a batch at hand. */
+static bool needs_turn(const struct driver *driver)
+{
+    const struct stages *stages = driver->stages;
+    if (driver->pipeline->graphs == NULL || driver->place.has_turn || atomic_load(driver->pipeline->stop))
+        return false;
+    uint64_t items = stages->batches[(stages->filled - 1) % QUEUED_BATCHES]->unread;
+    for (uint64_t at = stages->emptied; at < stages->filled; at++)
+        items += stages->batches[at % QUEUED_BATCHES]->count;
+    return driver->place.waits || items >= FAR_BEHIND_ITEMS;
+}
+
+static void await_turn(struct driver *driver)
+{
+    const int64_t from_us = monotonic_us();
+    rota_await(rota_of_process(), &driver->place, driver->next_report_us);
+    const int64_t now_us = monotonic_us();
+    graphs_note_pause(driver->pipeline->graphs, now_us - from_us);
+    if (!driver->place.has_turn) return;
+    driver->last_commit_us = now_us;
+    driver->events_before_turn = stats_of(driver->pipeline).events;
+}
+
+static void end_turn(struct driver *driver)
+{
+    driver->yields = false;
+    if (rota_leave(rota_of_process(), &driver->place))
+        graphs_make_way(driver->pipeline->graphs,
+                        stats_of(driver->pipeline).events - driver->events_before_turn);
+}
+
 /* ---- Choosing what to do next ---- */
 
 /* Nothing overlaps the writing of the last commit. To keep that one small, each commit near the end of the
@@ -189,7 +229,8 @@ static enum accrete_status apply_next_batch(struct driver *driver, struct accret
 static int64_t commit_due_us(const struct driver *driver, int64_t now_us)
 {
     const struct graphs *graphs = driver->pipeline->graphs;
-    if (graphs != NULL && driver->uncommitted < EVENTS_A_GRAPH * graphs_touched(graphs))
+    if (driver->place.has_turn ||
+        (graphs != NULL && driver->uncommitted < EVENTS_A_GRAPH * graphs_touched(graphs)))
         return driver->last_commit_us + SPARSE_INTERVAL_US;
     double interval_us = 1000.0 * driver->pipeline->commit_interval_ms;
     if (driver->pipeline->hastens_end && driver->progress > driver->first_progress && driver->progress > 0) {
@@ -219,11 +260,13 @@ static enum step await_step(const struct driver *driver)
         const bool can_commit = driver->uncommitted > 0 && !stages->writing;
         const int64_t commit_us = commit_due_us(driver, now_us);
         const bool commit_is_due =
-            (!has_batch && !driver->backlog) || now_us >= commit_us || is_large(driver);
+            (!has_batch && !driver->backlog) || now_us >= commit_us || is_large(driver) || driver->yields;
+        const bool is_published = driver->uncommitted == 0 && !stages->writing;
         if (stages->writer.done || (stages->reader.done && !has_batch)) return STEP_END;
         if (can_commit && commit_is_due) return STEP_COMMIT;
+        if (driver->place.has_turn && is_published && (driver->yields || !has_batch)) return STEP_END_TURN;
         if (now_us >= driver->next_report_us) return STEP_REPORT;
-        if (has_batch) return STEP_APPLY;
+        if (has_batch && !driver->yields) return needs_turn(driver) ? STEP_AWAIT_TURN : STEP_APPLY;
 
         const bool commit_is_next = can_commit && commit_us < driver->next_report_us;
         (void)stages_wait_until(stages, STAGE_ENGINE, commit_is_next ? commit_us : driver->next_report_us);
@@ -258,6 +301,7 @@ static enum accrete_status take_steps(struct driver *driver, struct accrete_erro
         switch (step) {
         case STEP_APPLY:
             TRY(apply_next_batch(driver, error));
+            driver->yields = driver->place.has_turn && rota_is_over(rota_of_process(), &driver->place);
             break;
         case STEP_COMMIT:
             rest(driver);
@@ -266,6 +310,12 @@ static enum accrete_status take_steps(struct driver *driver, struct accrete_erro
         case STEP_REPORT:
             report(driver);
             rest(driver);
+            break;
+        case STEP_AWAIT_TURN:
+            await_turn(driver);
+            break;
+        case STEP_END_TURN:
+            end_turn(driver);
             break;
         case STEP_END:
             return ACCRETE_OK;
@@ -286,6 +336,7 @@ static enum accrete_status drive(struct stages *stages, struct accrete_error *er
         const enum accrete_status committed = commit(&driver, error);
         if (committed != ACCRETE_OK) status = committed;
     }
+    (void)rota_leave(rota_of_process(), &driver.place);
     buffer_free(&driver.rejects);
     budget_close(&driver.budget);
     return status;

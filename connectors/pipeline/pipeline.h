@@ -62,8 +62,8 @@ struct pipeline_sink {
 };
 
 struct pipeline {
-    struct accrete *engine;      /* One graph, */
-    struct graphs *graphs;       /* or else those of a shard, for a source that names them. */
+    struct accrete *engine; /* One graph, */
+    struct graphs *graphs;  /* or else those of a shard, for a source that names them; then give `stop`. */
     struct accrete_store *store; /* NULL keeps nothing. */
     bool may_drop;               /* The one graph carries out drop_graph. It must have no store. */
     struct pipeline_source source;

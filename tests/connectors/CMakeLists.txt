@@ -1,4 +1,5 @@
 foreach(name values records changes traces streams graphs)
   accrete_test(connectors_${name} SOURCES test_${name}.c transcript.c LIBRARIES accrete_trace z zstd)
 endforeach()
+accrete_test(connectors_rota SOURCES test_rota.c LIBRARIES accrete_pipeline)
 accrete_test(connectors_shards SOURCES test_shards.c LIBRARIES accrete_shards)

@@ -1,6 +1,7 @@
 """`run --graph-per-key` on one instance: graphs that come and go, their keys, and lost stores and topics."""
 
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -125,6 +126,26 @@ def test_idle_graphs_leave_the_memory_and_come_back_the_same(service):
     traffic.load(60)
     await_published(traffic, [member])
     member.stop()
+    check(traffic)
+
+
+def test_shards_that_are_far_behind_catch_up_by_turns(service):
+    """On one core, one works at a time. They are stopped while some still wait, and later catch up again."""
+    traffic = Traffic(service, 4, 16)
+    traffic.load(6000)
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        first = Member(service)
+        await_members([first], lambda: len(traffic.behind(traffic.ends)) < 4)
+        first.stop()
+        second = Member(service, store=first.store)
+    finally:
+        os.sched_setaffinity(0, cores)
+    for _ in range(2):
+        traffic.load(6000)
+        await_published(traffic, [second])
+    second.stop()
     check(traffic)
 
 

@@ -13,6 +13,7 @@ from benchmarks.report import Report
 PARTITIONS = 12
 # Graphs, the edges of each, and the nodes that those are drawn among.
 SIZES = ((10_000, 100, 48), (10_000, 100, 12_000), (1000, 2000, 504), (12, 250_000, 62_496))
+LIVE_RATE, LIVE_CHUNK = 50_000, 500
 GROUP_NODES = 12
 IDLE_SECONDS = 16  # The largest of them is unloaded by then.
 TARGET_MIB = 1024
@@ -50,12 +51,29 @@ def resident_peak_bytes(process: int) -> int:
     return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) * 1024
 
 
-def measure(broker: kafka.Broker, size: tuple[int, int, int], options: list[str], report: Report) -> int:
+def paced(lines: list[bytes], running: instances.Instance) -> Iterator[bytes]:
+    start = time.perf_counter()
+    for at in range(0, len(lines), LIVE_CHUNK):
+        time.sleep(max(0, start + at / LIVE_RATE - time.perf_counter()))
+        running.memory_bytes()
+        yield b"".join(lines[at : at + LIVE_CHUNK])
+
+
+def measure(
+    broker: kafka.Broker, size: tuple[int, int, int], live: bool, options: list[str], report: Report
+) -> int:
     graphs, edges, _ = size
     topics = instances.Topics.new(broker)
-    instances.send(broker, topics.source, [trace(*size)], "--graph-per-key", f"--partitions={PARTITIONS}")
+    header, *lines = trace(*size).splitlines(keepends=True)
+    early = 1 if live else len(lines)
+    sending = ("--graph-per-key", f"--partitions={PARTITIONS}")
+    instances.send(broker, topics.source, [header + b"".join(lines[:early])], *sending)
     start = time.perf_counter()
     with instances.instance(broker, topics, "--graph-per-key", *options) as running:
+        if live:
+            instances.await_caught_up(broker, topics, running)
+            start = time.perf_counter()
+            instances.send(broker, topics.source, paced([header, *lines[early:]], running), *sending)
         instances.await_caught_up(broker, topics, running)
         seconds = time.perf_counter() - start
         resident = resident_peak_bytes(running.process.pid)
@@ -65,6 +83,7 @@ def measure(broker: kafka.Broker, size: tuple[int, int, int], options: list[str]
         time.sleep(IDLE_SECONDS)
         sizes = (running.peak_bytes, resident, running.memory_bytes(), disk_bytes(running.store))
     report.row(
+        "Live" if live else "Backlog",
         f"{graphs:,}",
         f"{edges:,}",
         f"{held['nodes'] / graphs:,.0f}",
@@ -76,6 +95,7 @@ def measure(broker: kafka.Broker, size: tuple[int, int, int], options: list[str]
 
 def run(arguments: argparse.Namespace, report: Report) -> None:
     report.table(
+        "Input",
         "Graphs",
         "Edges each",
         "Nodes each",
@@ -86,9 +106,10 @@ def run(arguments: argparse.Namespace, report: Report) -> None:
         "Disk MiB",
     )
     with kafka.local_broker() as broker:
-        for size in SIZES:
-            peak = measure(broker, size, arguments.options, report)
-            if size[:2] == SIZES[0][:2]:
+        for live, size in [*((False, size) for size in SIZES), *((True, size) for size in SIZES[:2])]:
+            peak = measure(broker, size, live, arguments.options, report)
+            if size in SIZES[:2]:
                 shape = "in groups" if size == SIZES[0] else "that hardly touch"
-                what = f"Peak MiB for {size[0]:,} graphs of {size[1]} edges {shape}, with mapped pages"
+                graphs = f"{size[0]:,} graphs of {size[1]} edges {shape}"
+                what = f"Peak MiB with mapped pages for {graphs}, {'live' if live else 'from a backlog'}"
                 report.at_most(what, peak / 2**20, TARGET_MIB, ",.0f")

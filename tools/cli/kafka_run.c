@@ -7,7 +7,10 @@
 #include "support/error.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <sys/resource.h>
+
+enum { MAPPED_BYTES_MIN = 1 << 20, SPARE_BYTES_MAX = 2 << 20 };
 
 struct running {
     const struct options *options;
@@ -37,6 +40,17 @@ static void ended(void *context, const struct accrete *engine, uint64_t rejected
     progress_summary(&((const struct running *)context)->progress, engine, rejected, "dead letters");
 }
 
+static void make_room_for_shards(void)
+{
+    /* Each has a store and connections of its own, and the usual soft limit allows for a few dozen. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    /* Left to itself, malloc raises these after a large commit, and then keeps tens of MiB in every arena. */
+    (void)mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES_MIN);
+    (void)mallopt(M_TRIM_THRESHOLD, SPARE_BYTES_MAX);
+}
+
 static enum accrete_status open_folder(struct running *running, struct accrete_error *error)
 {
     const struct options *options = running->options;
@@ -46,10 +60,7 @@ static enum accrete_status open_folder(struct running *running, struct accrete_e
     if (options->kafka.members_topic != NULL)
         return error_set(error, ACCRETE_BAD_SETTING,
                          "--members-topic is for a single graph, not for --graph-per-key");
-    /* Each shard has a store and connections of its own, and the usual soft limit allows for a few dozen. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    make_room_for_shards();
     TRY(shard_folder_open(options->store, ACCRETE_WRITE, &running->folder, error));
     return live_open_folder(&running->live, running->folder, options, error);
 }
