@@ -143,7 +143,7 @@ def test_unlisted_nodes_stand_alone_and_unknown_ones_are_left_out(run, score):
         "# Two triangles.\n\nnode\tlabel\n" + HALVES.replace(" ", "\t").rstrip(),
         "community,node\n1,a\n1,b\n1,c\n2,d\n2,e\n2,f\n",
         '"a","left, upper"\n"b","left, upper"\nc,"left, upper"\nd,right\ne,right\nf,right\n',
-        gzip.compress(HALVES.encode()),
+        pytest.param(gzip.compress(HALVES.encode()), id="gzip"),  # Its bytes hold the time.
     ],
 )
 def test_members_are_read_as_people_save_them(score, members):
