@@ -176,9 +176,9 @@ def test_broker_restarts_under_load(broker, service, overdue):
             standbys[0].says("standing by")
         for restart in range(max(1, KILLS // 50)):
             peak = await_progress()
-            if restart % 2 == overdue:
-                broker.kill()
             try:
+                if restart % 2 == overdue:
+                    broker.kill()
                 broker.stop()
                 time.sleep(TIMEOUT_S if overdue else 0)
             finally:
