@@ -62,6 +62,7 @@ static enum accrete_status load(struct rig *rig, struct accrete_stats *stats, st
         *stats = (struct accrete_stats){.events = shard_events(tenure->store)};
         const struct graphs_setup setup = {tenure->store, rig->settings, tenure->context->shard, claim,
                                            tenure};
+        rig->pipeline.rota = rota_of_process();
         return graphs_create(&setup, &rig->pipeline.graphs, error);
     }
     if (!rig->pipeline.engine)

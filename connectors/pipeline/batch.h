@@ -43,6 +43,12 @@ static inline bool batch_is_full(const struct batch *batch)
     return batch->count == BATCH_ITEMS || batch->overflowed;
 }
 
+/* True if more input is likely on its way. */
+static inline bool batch_is_of_backlog(const struct batch *batch)
+{
+    return batch_is_full(batch) || batch->unread >= BATCH_ITEMS;
+}
+
 /* Copy an item, and for a fault its payload, into a batch that is not full. False if memory is short. */
 bool batch_add(struct batch *batch, const struct input_item *item, struct batch_origin origin,
                struct accrete_text payload);

@@ -20,10 +20,10 @@ enum {
     CROWD = 4000,
     CROWDED_IDLE_US = 1000 * 1000,
     REST_INTERVAL_US = 1000 * 1000,
-    /* Loading is cheap if each event that was applied pays for this many edges. A graph itself counts as
-       some. */
+    /* Loading is cheap if each event that was applied pays for this many edges. */
     EDGES_AN_EVENT = 4,
-    EDGES_A_GRAPH = 100,
+    /* A graph up to this size costs about as much to load as to write once. */
+    SMALL_EDGES = 250,
     /* What a graph counts for among the waiting bytes, besides its changes. */
     TOUCH_BYTES = 128,
 };
@@ -218,8 +218,13 @@ void graphs_rest(struct graphs *graphs)
 
 void graphs_make_way(struct graphs *graphs, uint64_t events)
 {
-    if (graphs->stats.edges + EDGES_A_GRAPH * graphs->count > EDGES_AN_EVENT * events) return;
-    while (graphs->all != NULL) unload(graphs, &graphs->all);
+    const bool all_are_cheap = graphs->stats.edges <= EDGES_AN_EVENT * events;
+    for (struct graph **link = &graphs->all; *link != NULL;) {
+        if (all_are_cheap || (*link)->counted.edges <= SMALL_EDGES)
+            unload(graphs, link);
+        else
+            link = &(*link)->next;
+    }
     give_memory_back(graphs);
 }
 

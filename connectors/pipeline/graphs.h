@@ -57,8 +57,8 @@ void graphs_rest(struct graphs *graphs);
 /* Time in which the shard was not allowed to work makes no graph idle. */
 void graphs_note_pause(struct graphs *graphs, int64_t length_us);
 
-/* Unload all, if loading them again costs little beside applying so many events. Call it between batches,
- * once all that was applied is written. */
+/* Unload the small graphs, or all if loading them again costs little beside applying so many events. Call it
+ * between batches, once all that was applied is written. */
 void graphs_make_way(struct graphs *graphs, uint64_t events);
 
 #endif

@@ -2,7 +2,6 @@
 #include "pipeline/stages.h"
 
 #include "pipeline/budget.h"
-#include "pipeline/rota.h"
 #include "pipeline/turns.h"
 #include "store/graphs.h"
 #include "support/error.h"
@@ -12,7 +11,8 @@
 enum { WAITING_BYTES_MAX = 4 << 20, REPORT_INTERVAL_US = 200 * 1000, CLOSING_INTERVAL_US = 25 * 1000 };
 
 /* Each graph in a commit costs as much to write as dozens of events do. So on a backlog a shard's commit
- * waits until it has this many for each, or in a turn until that is over, though no longer than this. */
+ * waits until it has this many for each, or in a turn until that is over, though no longer than this, and
+ * only while input comes. */
 enum { EVENTS_A_GRAPH = 128, SPARSE_INTERVAL_US = 2000 * 1000 };
 
 /* A shard with this many items before it works only in its turn. */
@@ -28,7 +28,7 @@ struct driver {
     uint64_t uncommitted;   /* Items consumed since the last take. */
     int64_t oldest_read_us; /* When the first of them was read. */
     bool backlog;           /* More input is likely on its way. */
-    int64_t last_commit_us, next_report_us;
+    int64_t applied_us, last_commit_us, next_report_us;
     uint64_t committed_events;
     double progress;
     double first_progress; /* And when it was reached: the mark from which the pace is measured. */
@@ -175,10 +175,11 @@ static enum accrete_status apply_next_batch(struct driver *driver, struct accret
     TRY(budget_check(&driver->budget, error));
     if (driver->pipeline->graphs != NULL) TRY(graphs_prepare(driver->pipeline->graphs, batch, error));
     TRY(apply_batch(driver, batch, error));
-    driver->backlog = batch_is_full(batch) || batch->unread >= BATCH_ITEMS;
+    driver->backlog = batch_is_of_backlog(batch);
+    driver->applied_us = monotonic_us();
     if (driver->progress < 0) {
         driver->first_progress = batch->progress;
-        driver->first_progress_us = monotonic_us();
+        driver->first_progress_us = driver->applied_us;
     }
     driver->progress = batch->progress;
     stages_lock(stages);
@@ -192,21 +193,33 @@ static enum accrete_status apply_next_batch(struct driver *driver, struct accret
 /* ---- Taking turns ---- */
 
 /* Called with the lock held, and a batch at hand. */
-static bool needs_turn(const struct driver *driver)
+static bool needs_turn(const struct driver *driver, int64_t now_us)
 {
     const struct stages *stages = driver->stages;
-    if (driver->pipeline->graphs == NULL || driver->place.has_turn || atomic_load(driver->pipeline->stop))
-        return false;
-    uint64_t items = stages->batches[(stages->filled - 1) % QUEUED_BATCHES]->unread;
+    const struct rota *rota = driver->pipeline->rota;
+    if (rota == NULL || driver->place.has_turn) return false;
+    if (driver->place.waits) return true;
+    /* A burst need not queue behind the backlogs of others. */
+    if (stages->kept_up_us != 0 && now_us - stages->kept_up_us < rota->turn_us) return false;
+    /* Behind a batch with room left, records cannot be read yet: they may be in an open transaction. */
+    const struct batch *newest = stages->batches[(stages->filled - 1) % QUEUED_BATCHES];
+    uint64_t items = batch_is_full(newest) ? newest->unread : 0;
     for (uint64_t at = stages->emptied; at < stages->filled; at++)
         items += stages->batches[at % QUEUED_BATCHES]->count;
-    return driver->place.waits || items >= FAR_BEHIND_ITEMS;
+    return items >= FAR_BEHIND_ITEMS;
+}
+
+/* Batches that a stop finds waiting for a turn are not consumed, so the next owner reads them again. */
+static enum step step_for_batch(const struct driver *driver, int64_t now_us)
+{
+    if (!needs_turn(driver, now_us)) return STEP_APPLY;
+    return atomic_load(driver->pipeline->stop) ? STEP_END : STEP_AWAIT_TURN;
 }
 
 static void await_turn(struct driver *driver)
 {
     const int64_t from_us = monotonic_us();
-    rota_await(rota_of_process(), &driver->place, driver->next_report_us);
+    rota_await(driver->pipeline->rota, &driver->place, driver->next_report_us);
     const int64_t now_us = monotonic_us();
     graphs_note_pause(driver->pipeline->graphs, now_us - from_us);
     if (!driver->place.has_turn) return;
@@ -217,7 +230,7 @@ static void await_turn(struct driver *driver)
 static void end_turn(struct driver *driver)
 {
     driver->yields = false;
-    if (rota_leave(rota_of_process(), &driver->place))
+    if (rota_leave(driver->pipeline->rota, &driver->place))
         graphs_make_way(driver->pipeline->graphs,
                         stats_of(driver->pipeline).events - driver->events_before_turn);
 }
@@ -226,13 +239,16 @@ static void end_turn(struct driver *driver)
 
 /* Nothing overlaps the writing of the last commit. To keep that one small, each commit near the end of the
  * input takes two thirds of what is left. */
-static int64_t commit_due_us(const struct driver *driver, int64_t now_us)
+static int64_t commit_due_us(const struct driver *driver, bool has_batch, int64_t now_us)
 {
     const struct graphs *graphs = driver->pipeline->graphs;
-    if (driver->place.has_turn ||
-        (graphs != NULL && driver->uncommitted < EVENTS_A_GRAPH * graphs_touched(graphs)))
-        return driver->last_commit_us + SPARSE_INTERVAL_US;
     double interval_us = 1000.0 * driver->pipeline->commit_interval_ms;
+    if (driver->place.has_turn ||
+        (graphs != NULL && driver->uncommitted < EVENTS_A_GRAPH * graphs_touched(graphs))) {
+        const int64_t sparse_us = driver->last_commit_us + SPARSE_INTERVAL_US;
+        const int64_t starved_us = driver->applied_us + (int64_t)interval_us;
+        return has_batch || sparse_us < starved_us ? sparse_us : starved_us;
+    }
     if (driver->pipeline->hastens_end && driver->progress > driver->first_progress && driver->progress > 0) {
         const double ahead_us = (double)(now_us - driver->first_progress_us) * (1 - driver->progress) /
                                 (driver->progress - driver->first_progress);
@@ -258,7 +274,7 @@ static enum step await_step(const struct driver *driver)
         const int64_t now_us = monotonic_us();
         const bool has_batch = stages->filled > stages->emptied;
         const bool can_commit = driver->uncommitted > 0 && !stages->writing;
-        const int64_t commit_us = commit_due_us(driver, now_us);
+        const int64_t commit_us = commit_due_us(driver, has_batch, now_us);
         const bool commit_is_due =
             (!has_batch && !driver->backlog) || now_us >= commit_us || is_large(driver) || driver->yields;
         const bool is_published = driver->uncommitted == 0 && !stages->writing;
@@ -266,7 +282,7 @@ static enum step await_step(const struct driver *driver)
         if (can_commit && commit_is_due) return STEP_COMMIT;
         if (driver->place.has_turn && is_published && (driver->yields || !has_batch)) return STEP_END_TURN;
         if (now_us >= driver->next_report_us) return STEP_REPORT;
-        if (has_batch && !driver->yields) return needs_turn(driver) ? STEP_AWAIT_TURN : STEP_APPLY;
+        if (has_batch && !driver->yields) return step_for_batch(driver, now_us);
 
         const bool commit_is_next = can_commit && commit_us < driver->next_report_us;
         (void)stages_wait_until(stages, STAGE_ENGINE, commit_is_next ? commit_us : driver->next_report_us);
@@ -301,7 +317,7 @@ static enum accrete_status take_steps(struct driver *driver, struct accrete_erro
         switch (step) {
         case STEP_APPLY:
             TRY(apply_next_batch(driver, error));
-            driver->yields = driver->place.has_turn && rota_is_over(rota_of_process(), &driver->place);
+            driver->yields = driver->place.has_turn && rota_is_over(driver->pipeline->rota, &driver->place);
             break;
         case STEP_COMMIT:
             rest(driver);
@@ -336,7 +352,7 @@ static enum accrete_status drive(struct stages *stages, struct accrete_error *er
         const enum accrete_status committed = commit(&driver, error);
         if (committed != ACCRETE_OK) status = committed;
     }
-    (void)rota_leave(rota_of_process(), &driver.place);
+    (void)rota_leave(driver.pipeline->rota, &driver.place);
     buffer_free(&driver.rejects);
     budget_close(&driver.budget);
     return status;

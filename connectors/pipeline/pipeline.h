@@ -14,6 +14,7 @@
 #include "pipeline/graphs.h"
 #include "pipeline/meter.h"
 #include "pipeline/position.h"
+#include "pipeline/rota.h"
 
 #include <stdatomic.h>
 
@@ -63,7 +64,8 @@ struct pipeline_sink {
 
 struct pipeline {
     struct accrete *engine; /* One graph, */
-    struct graphs *graphs;  /* or else those of a shard, for a source that names them; then give `stop`. */
+    struct graphs *graphs;  /* or else those of a shard, for a source that names them. */
+    struct rota *rota; /* Optional, with `graphs` and `stop`. While far behind, it works only in its turns. */
     struct accrete_store *store; /* NULL keeps nothing. */
     bool may_drop;               /* The one graph carries out drop_graph. It must have no store. */
     struct pipeline_source source;

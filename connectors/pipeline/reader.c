@@ -14,6 +14,19 @@ static struct batch *await_free_batch(struct stages *stages)
     return batch;
 }
 
+static void pass_on(struct stages *stages, struct batch *batch)
+{
+    batch->read_us = monotonic_us();
+    stages_lock(stages);
+    if (stages->filled == stages->emptied && !batch_is_of_backlog(batch)) stages->kept_up_us = batch->read_us;
+    if (batch->count == 0) {
+        stages_unlock(stages);
+        return;
+    }
+    stages->filled++;
+    stages_announce(stages, STAGE_ENGINE);
+}
+
 void *reader_main(void *argument)
 {
     struct stages *stages = argument;
@@ -27,11 +40,7 @@ void *reader_main(void *argument)
         status = source->fill(source->context, batch, &finished, &stages->reader.error);
         meter_note_read(stages->pipeline->meter, batch->count, batch->unread, batch->progress,
                         batch->heard_us);
-        if (batch->count == 0) continue;
-        batch->read_us = monotonic_us();
-        stages_lock(stages);
-        stages->filled++;
-        stages_announce(stages, STAGE_ENGINE);
+        pass_on(stages, batch);
     }
     stages_finish(stages, &stages->reader, status);
     return NULL;

@@ -35,6 +35,7 @@ struct stages {
     pthread_mutex_t lock;             /* Guards all that follows. */
     pthread_cond_t news[STAGE_COUNT]; /* What each thread waits on. */
     uint64_t filled, emptied;
+    int64_t kept_up_us; /* When little was waiting, in the ring or at the source; or 0 if never. */
     bool writing;
     bool closing; /* The engine thread takes no more batches and hands over no more commits. */
     struct stage_result reader, writer;

@@ -129,8 +129,8 @@ def test_idle_graphs_leave_the_memory_and_come_back_the_same(service):
     check(traffic)
 
 
-def test_shards_that_are_far_behind_catch_up_by_turns(service):
-    """On one core, one works at a time. They are stopped while some still wait, and later catch up again."""
+def test_a_stop_loses_nothing_of_shards_that_wait_for_a_turn(service):
+    """On one core, one works at a time. tests/connectors/test_catching_up.c checks the turns themselves."""
     traffic = Traffic(service, 4, 16)
     traffic.load(6000)
     cores = os.sched_getaffinity(0)
@@ -142,9 +142,8 @@ def test_shards_that_are_far_behind_catch_up_by_turns(service):
         second = Member(service, store=first.store)
     finally:
         os.sched_setaffinity(0, cores)
-    for _ in range(2):
-        traffic.load(6000)
-        await_published(traffic, [second])
+    traffic.load(6000)
+    await_published(traffic, [second])
     second.stop()
     check(traffic)
 
