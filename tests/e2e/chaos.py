@@ -14,6 +14,7 @@ from replaying import WAIT_S, edges_of, fold, members_of, stats_of, stored_chang
 # With summed repeats, an event that is applied twice or never shows in an edge's weight.
 OPTIONS = ("--repeats", "sum", "--output-format", "json")
 NODES, GROUP, RECORD_EVENTS, TIED_EVENTS = 600, 6, 10, 5
+STALL_S = 15
 
 
 class Stream:
@@ -23,15 +24,19 @@ class Stream:
         service.broker.create(service.input, partitions)
         self.service = service
         self.rng = random.Random(seed)
-        # Small batches let a small fetch size slow the reader down.
-        self.producers = [service.broker.producer(batch_num_messages=2) for _ in range(partitions)]
-        for producer in self.producers:
-            producer.list_topics(service.input, timeout=WAIT_S)
+        self.producers = [self.new_producer() for _ in range(partitions)]
+        self.values = [[] for _ in range(partitions)]  # By offset.
         self.ends = [0] * partitions
         self.events = 0
         self.weights = collections.Counter()
         self.bad = []  # Partition, offset and index.
         self.undelivered = []
+
+    def new_producer(self):
+        # Small batches let a small fetch size slow the reader down.
+        producer = self.service.broker.producer(batch_num_messages=2)
+        producer.list_topics(self.service.input, timeout=WAIT_S)
+        return producer
 
     def next_event(self):
         u = self.rng.randrange(NODES)
@@ -52,10 +57,14 @@ class Stream:
         if error:
             self.undelivered.append(error)
 
-    def produce(self, partition, value):
+    def send(self, partition, value):
         self.producers[partition].produce(
             self.service.input, value, partition=partition, on_delivery=self.note_delivery
         )
+
+    def produce(self, partition, value):
+        self.send(partition, value)
+        self.values[partition].append(value)
         self.ends[partition] += 1
 
     def produce_bad(self, partition, value):
@@ -85,6 +94,17 @@ class Stream:
         assert not any(producer.flush(WAIT_S) for producer in self.producers)
         assert not self.undelivered
 
+    def replace_if_stalled(self, partition):
+        """Now and then, Python's producer never sends again after a broker's restart."""
+        producer, before = self.producers[partition], None
+        while (left := producer.flush(STALL_S)) and left != before:
+            before = left
+        if left:
+            self.producers[partition] = self.new_producer()
+            del producer  # It must be gone before the partition's end is read.
+            for value in self.values[partition][self.service.broker.end(self.service.input, partition) :]:
+                self.send(partition, value)
+
     def load(self, count):
         self.queue(count)
         self.flush()
@@ -94,6 +114,8 @@ class Stream:
         """Keep sending, at most 2,000 events a second."""
         with repeating(0.03, lambda: self.queue(60)):
             yield
+        for partition in range(len(self.producers)):
+            self.replace_if_stalled(partition)
         self.flush()
 
 
