@@ -26,11 +26,14 @@ class Stream:
         self.rng = random.Random(seed)
         self.producers = [self.new_producer() for _ in range(partitions)]
         self.values = [[] for _ in range(partitions)]  # By offset.
-        self.ends = [0] * partitions
         self.events = 0
         self.weights = collections.Counter()
         self.bad = []  # Partition, offset and index.
         self.undelivered = []
+
+    @property
+    def ends(self):
+        return [len(values) for values in self.values]
 
     def new_producer(self):
         # Small batches let a small fetch size slow the reader down.
@@ -65,7 +68,6 @@ class Stream:
     def produce(self, partition, value):
         self.send(partition, value)
         self.values[partition].append(value)
-        self.ends[partition] += 1
 
     def produce_bad(self, partition, value):
         self.bad.append((partition, self.ends[partition], 0))

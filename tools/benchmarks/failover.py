@@ -27,11 +27,8 @@ SPARE = 1.15  # Some events are repeats or self-loops.
 def paced(chunks: Iterator[bytes], done: threading.Event) -> Iterator[bytes]:
     """The same events at the rate of the delay benchmark, until `done`."""
     lines = itertools.chain.from_iterable(chunk.splitlines(keepends=True) for chunk in chunks)
-    start = time.perf_counter()
-    for writes in itertools.count():
-        if done.wait(start + writes / WRITES_A_SECOND - time.perf_counter()):
-            return
-        yield b"".join(itertools.islice(lines, kafka.LOAD_RATE // WRITES_A_SECOND))
+    writes = feed.paced(lines, kafka.LOAD_RATE, WRITES_A_SECOND)
+    return itertools.takewhile(lambda _: not done.is_set(), writes)
 
 
 def changes(client: Consumer) -> Iterator[float]:

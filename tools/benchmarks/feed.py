@@ -3,7 +3,8 @@
 import itertools
 import json
 import subprocess
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -35,6 +36,16 @@ def pairs(nodes: int, group_nodes: int, new_nodes_per_chunk: int = 0) -> Iterato
         src, anywhere = chunk * new_nodes_per_chunk + random.randint(nodes, size=(2, CHUNK_EVENTS))
         within = src - src % group_nodes + random.randint(group_nodes, size=CHUNK_EVENTS)
         yield src, np.where(random.rand(CHUNK_EVENTS) < SHARE_WITHIN_GROUPS, within, anywhere)
+
+
+def paced(lines: Iterable[bytes], rate: int, writes_a_second: int) -> Iterator[bytes]:
+    """So many lines a second, joined for each write."""
+    rest, start = iter(lines), time.perf_counter()
+    for writes in itertools.count():
+        if not (chunk := b"".join(itertools.islice(rest, rate // writes_a_second))):
+            return
+        time.sleep(max(0, start + writes / writes_a_second - time.perf_counter()))
+        yield chunk
 
 
 def chunks(nodes: int, group_nodes: int, new_nodes_per_chunk: int = 0) -> Iterator[bytes]:

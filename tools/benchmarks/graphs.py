@@ -13,7 +13,7 @@ from benchmarks.report import Report
 PARTITIONS = 12
 # Graphs, the edges of each, and the nodes that those are drawn among.
 SIZES = ((10_000, 100, 48), (10_000, 100, 12_000), (1000, 2000, 504), (12, 250_000, 62_496))
-LIVE_RATE, LIVE_CHUNK = 50_000, 500
+WRITES_A_SECOND = 100
 GROUP_NODES = 12
 IDLE_SECONDS = 16  # The largest of them is unloaded by then.
 TARGET_MIB = 1024
@@ -52,11 +52,10 @@ def resident_peak_bytes(process: int) -> int:
 
 
 def paced(lines: list[bytes], running: instances.Instance) -> Iterator[bytes]:
-    start = time.perf_counter()
-    for at in range(0, len(lines), LIVE_CHUNK):
-        time.sleep(max(0, start + at / LIVE_RATE - time.perf_counter()))
+    """At the rate of the delay benchmark, with a reading of the instance's memory for each write."""
+    for chunk in feed.paced(lines, kafka.LOAD_RATE, WRITES_A_SECOND):
         running.memory_bytes()
-        yield b"".join(lines[at : at + LIVE_CHUNK])
+        yield chunk
 
 
 def measure(
