@@ -5,6 +5,7 @@
  * and publish the rest from the store. */
 #include "kafka/sink_kind.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -26,6 +27,20 @@ struct kafka_mark kafka_sink_mark(const struct kafka_sink *sink)
 {
     const struct accrete_store_state state = accrete_store_state(sink->store);
     return kafka_mark_of(sink->identity, sink->term, state.commit, state.seq, state.position);
+}
+
+/* It takes both witnesses, since a run may leave the changelog out, and marks expire. */
+enum accrete_status kafka_sink_check_kept(const struct kafka_sink *sink, uint64_t marked,
+                                          struct accrete_error *error)
+{
+    const uint64_t released = accrete_store_state(sink->store).released;
+    if (marked == 0 || marked != sink->changelog.found.last.commit || marked >= released) return ACCRETE_OK;
+    return error_set(error, ACCRETE_BAD_INPUT,
+                     "the brokers acknowledged commit %" PRIu64 " and now end at commit %" PRIu64
+                     ", so they have lost a transaction, as Kafka 4.3 and 4.4 can. Move %s away; the next "
+                     "start restores it from the changelog, and reads the rest of the input again",
+                     released, marked,
+                     sink->context->options->graph_per_key ? "this shard's folder" : "the store");
 }
 
 static enum accrete_status add_rejects(void *context, uint64_t commit, struct accrete_text rejects,

@@ -350,3 +350,16 @@ def test_what_restore_refuses(accrete, broker, service, tmp_path):
         before = stored_changes(accrete, tmp_path / name)
         assert cause in accrete(*restoring(service, tmp_path / name), status=1).stderr
         assert stored_changes(accrete, tmp_path / name) == before
+
+
+def test_a_run_does_not_go_on_past_a_commit_that_the_brokers_lost(service):
+    stream = begun(service, 1)
+    stream.produce_bad(0, "{")
+    stream.flush()
+    # The first transaction publishes the term.
+    Instance(service, "--exit-at-end", plan=(COMMIT, 2, "undo")).ends_with(0)
+    stream.load(500)
+    assert "they have lost a transaction" in service.run(*OPTIONS, status=1).stderr
+    shutil.rmtree(service.store)
+    service.run(*OPTIONS)
+    check_against_undisturbed(service, stream)

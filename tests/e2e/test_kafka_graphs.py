@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from confluent_kafka import TopicPartition
 
+from kafka_instances import COMMIT
 from replaying import fold
 from sharding import (
     ENGINE,
@@ -225,6 +226,20 @@ def test_a_deleted_changelog_or_homes_topic_is_written_anew(broker, service):
     traffic.produce("graph-0", EDGE, 0, partition=1 - traffic.homes["graph-0"])
     traffic.grow("graph-1", 20)
     traffic.flush()
+    run(service)
+    check(traffic)
+
+
+def test_a_shard_does_not_go_on_past_a_commit_that_the_brokers_lost(service):
+    traffic = Traffic(service, 1, 10)
+    traffic.load()
+    run(service)
+    traffic.grow("graph-0", 50)  # One record, so that it is one commit.
+    traffic.flush()
+    Member(service, "--exit-at-end", store=service.store, plan=(COMMIT, 1, "undo")).ends_with(0)
+    traffic.load()
+    assert "they have lost a transaction" in run(service, status=1).stderr
+    (service.store / "shard-0").rename(service.store.with_name("moved out"))
     run(service)
     check(traffic)
 

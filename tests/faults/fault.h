@@ -9,11 +9,12 @@
  *                   store_commit: the synced write of LMDB's meta page. It follows the commit's fdatasync,
  *                           and is the moment from which the commit exists.
  *                   Kafka:  rd_kafka_begin_transaction rd_kafka_send_offsets_to_transaction
- *                           rd_kafka_commit_transaction. These take only the actions that send a signal.
+ *                           rd_kafka_commit_transaction. These take the actions that send a signal.
  *   FAULT_AT      N, from 1.
  *   FAULT_ACTION  kill-before, kill-after, stop-before, stop-after: SIGKILL or SIGSTOP, around the call.
  *                 ENOMEM, ENOSPC, EIO: fail so, without making the call.
  *                 short: write half of the bytes, or fail with EIO if the call writes none.
+ *                 undo: abort the transaction that was to be committed, and report success.
  *   FAULT_LASTING If set, every later call in the set meets the fault too.
  *   FAULT_MARK    A file that is made when the Nth call is reached. If it is absent, there were fewer.
  *

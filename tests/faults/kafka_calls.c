@@ -24,5 +24,5 @@ rd_kafka_error_t *rd_kafka_send_offsets_to_transaction(rd_kafka_t *rk,
 
 rd_kafka_error_t *rd_kafka_commit_transaction(rd_kafka_t *rk, int timeout_ms)
 {
-    INTERPOSE(rd_kafka_commit_transaction, cannot_fail(), rk, timeout_ms);
+    INTERPOSE(rd_kafka_commit_transaction, REAL(rd_kafka_abort_transaction)(rk, timeout_ms), rk, timeout_ms);
 }

@@ -19,6 +19,7 @@ static const struct action {
     {"stop-before", SIGSTOP, {0}},    {"stop-after", 0, {.signal_after = SIGSTOP}},
     {"ENOMEM", 0, {.error = ENOMEM}}, {"ENOSPC", 0, {.error = ENOSPC}},
     {"EIO", 0, {.error = EIO}},       {"short", 0, {.error = EIO, .halve = true}},
+    {"undo", 0, {.error = EIO}},
 };
 
 static struct fault_plan plan;
