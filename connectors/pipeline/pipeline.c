@@ -2,7 +2,7 @@
 #include "pipeline/stages.h"
 
 #include "pipeline/budget.h"
-#include "pipeline/turns.h"
+#include "pipeline/bulk.h"
 #include "store/graphs.h"
 #include "support/error.h"
 
@@ -378,7 +378,7 @@ static enum accrete_status run_threads(struct stages *stages, struct accrete_err
 {
     pthread_t writer;
     pthread_t reader;
-    if (stages->pipeline->meter != NULL) turns_give_way(); /* There are requests to answer. */
+    if (stages->pipeline->meter != NULL) bulk_give_way(); /* There are requests to answer. */
     TRY(start_thread(&writer, writer_main, stages, error));
     enum accrete_status status = start_thread(&reader, reader_main, stages, error);
     const bool reading = status == ACCRETE_OK;

@@ -1,4 +1,4 @@
-#include "pipeline/turns.h"
+#include "pipeline/bulk.h"
 
 #include <linux/sched.h>
 #include <linux/sched/types.h>
@@ -7,7 +7,7 @@
 
 enum { TURN_NS = 10 * 1000 * 1000 };
 
-void turns_give_way(void)
+void bulk_give_way(void)
 {
     struct sched_attr attributes = {0};
     if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
