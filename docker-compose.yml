@@ -7,7 +7,8 @@ x-accrete: &accrete
 
 services:
   kafka:
-    image: apache/kafka:4.3.2
+    # Not 4.3 or 4.4, which can lose the end of a transaction in a restart; see docs/reliability.md.
+    image: apache/kafka:${KAFKA_RELEASE:-4.2.2}
     ports:
       - 127.0.0.1:9092:9092
     # Giving any setting makes the image drop all of its defaults, so this is the whole list.

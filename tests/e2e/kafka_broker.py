@@ -4,11 +4,9 @@ import contextlib
 import itertools
 import os
 import random
-import re
 import select
 import signal
 import socket
-import struct
 import subprocess
 import tempfile
 import threading
@@ -136,30 +134,14 @@ class Broker:
         return int((self.folder / "pid").read_text())
 
     def kill(self):
-        """Then run its controller alone until that has noticed, as a separate controller would.
-
-        A Kafka 4.3 node that is back within its old session can drop transaction markers when that ends.
-        """
         handle = os.pidfd_open(self.pid())
         signal.pidfd_send_signal(handle, signal.SIGKILL)
         assert select.select([handle], [], [], WAIT_S)[0], "it still holds its ports"
         os.close(handle)
-        listener = f"--set=listeners=CONTROLLER://127.0.0.1:{self.port + 1}"
-        self.script(
-            "start", "--set=process.roles=controller", listener, "--set=broker.session.timeout.ms=100"
-        )
-        wait_for(self.is_fenced)
 
-    def is_fenced(self):
-        """The controller logs a fence before it writes it down, and forgets it if stopped in between."""
-        logged = re.search(r"Fencing broker 1 at epoch (\d+)", (self.folder / "broker.log").read_text())
-        if not logged:
-            return False
-        # A BrokerRegistrationChangeRecord: the broker, its epoch, and one tagged field that says "fenced".
-        record = struct.pack(">iq", 1, int(logged[1])) + bytes([1, 0, 1, 1])
-        return any(
-            record in each.read_bytes() for each in self.folder.glob("data/__cluster_metadata-0/*.log")
-        )
+    def recover(self):
+        """Start after a kill, which has to outwait its old session, and so with a short one."""
+        self.start("broker.session.timeout.ms=3000", "broker.heartbeat.interval.ms=500")
 
     @contextlib.contextmanager
     def frozen(self):

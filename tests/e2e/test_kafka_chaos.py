@@ -159,7 +159,7 @@ def test_a_blocked_output_holds_the_input_back(broker, service):
 
 @pytest.mark.parametrize("overdue", [False, True], ids=["within a transaction", "past its timeout"])
 def test_broker_restarts_under_load(broker, service, overdue):
-    """The broker is killed and stopped in good order by turns. A standby follows in the one case."""
+    """The broker is stopped in good order, and every other time killed first. One case has a standby."""
     stream = begun(service, 3)
     running = Instance(service, *(SHORT_TRANSACTIONS if overdue else LASTING), "--connect-timeout", "2s")
     standbys = []
@@ -179,6 +179,8 @@ def test_broker_restarts_under_load(broker, service, overdue):
             try:
                 if restart % 2 == overdue:
                     broker.kill()
+                    broker.recover()
+                    await_progress()
                 broker.stop()
                 time.sleep(TIMEOUT_S if overdue else 0)
             finally:

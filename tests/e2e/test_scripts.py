@@ -69,6 +69,16 @@ def test_the_broker_keeps_its_topics_across_a_restart(port, place):
     assert topics(port) == {"kept"}
 
 
+def test_a_brokers_folder_from_the_first_release_keeps_its_topics(port, place):
+    tool("kafka", "start", *place, "--release", "4.3.2")
+    topics(port, create="kept")
+    tool("kafka", "stop", *place)
+    (place[-1] / "release").unlink()  # Accrete 0.1.0 wrote none.
+    assert "cannot open it" in tool("kafka", "start", *place, "--release", "4.2.2", status=1).stderr
+    assert "using Kafka 4.3.2" in tool("kafka", "start", *place).stderr
+    assert topics(port) == {"kept"}
+
+
 def test_stop_spares_a_process_that_took_over_the_number(tmp_path):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
         (tmp_path / "pid").write_text(f"{bystander.pid}\n")
@@ -134,7 +144,7 @@ def test_compose_gives_each_instance_a_disk_of_its_own(services):
 
 def test_the_compose_settings_and_commands_work_on_a_local_broker(accrete, services, port, place, tmp_path):
     version = services["kafka"]["image"].split(":")[1]
-    assert f"<version>{version}</version>" in (ROOT / "tools" / "deps" / "kafka.xml").read_text()
+    assert f"TESTED_RELEASE={version}\n" in (ROOT / "tools" / "kafka").read_text()
     ports = {"9092": port, "9093": port + 1, "19092": port + 2}
 
     def local(text):

@@ -1,4 +1,4 @@
-<!-- The jars of the broker that tools/kafka runs. -->
+<!-- The jars of the broker that tools/kafka runs. It sets kafka.version. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>accrete</groupId>
@@ -9,7 +9,7 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
-      <version>4.3.2</version>
+      <version>${kafka.version}</version>
     </dependency>
     <!-- The broker logs nothing without a binding for its version of SLF4J. -->
     <dependency>
