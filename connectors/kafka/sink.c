@@ -29,17 +29,21 @@ struct kafka_mark kafka_sink_mark(const struct kafka_sink *sink)
     return kafka_mark_of(sink->identity, sink->term, state.commit, state.seq, state.position);
 }
 
-/* It takes both witnesses, since a run may leave the changelog out, and marks expire. */
-enum accrete_status kafka_sink_check_kept(const struct kafka_sink *sink, uint64_t marked,
-                                          struct accrete_error *error)
+enum accrete_status kafka_sink_check_kept(const struct kafka_sink *sink, struct kafka_client *consumer,
+                                          uint64_t shown, struct accrete_error *error)
 {
     const uint64_t released = accrete_store_state(sink->store).released;
-    if (marked == 0 || marked != sink->changelog.found.last.commit || marked >= released) return ACCRETE_OK;
+    const uint64_t logged = sink->changelog.found.last.commit;
+    if (sink->is_new_output || logged == 0 || logged >= released || shown > logged) return ACCRETE_OK;
+    /* The changelog also falls behind while runs leave it out, but the group's mark does not. */
+    struct kafka_mark group = {0};
+    TRY(kafka_mark_of_group(consumer, &group, error));
+    if (group.identity != sink->identity || group.commit != logged) return ACCRETE_OK;
     return error_set(error, ACCRETE_BAD_INPUT,
                      "the brokers acknowledged commit %" PRIu64 " and now end at commit %" PRIu64
                      ", so they have lost a transaction, as Kafka 4.3 and 4.4 can. Move %s away; the next "
                      "start restores it from the changelog, and reads the rest of the input again",
-                     released, marked,
+                     released, logged,
                      sink->context->options->graph_per_key ? "this shard's folder" : "the store");
 }
 

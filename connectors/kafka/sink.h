@@ -17,7 +17,7 @@ struct kafka_sink {
         *engine;       /* Of a single graph. Read only by the first start, while it agrees with the store. */
     bool has_followed; /* It has followed another instance, which may have published more since. */
     int32_t output_partitions; /* Of a shard, as in its position. */
-    bool is_new_output;        /* A shard's last commit went to another output topic. */
+    bool is_new_output;        /* The store's last commit went to another output topic. */
 
     struct kafka_publisher publisher;
     struct kafka_changelog changelog;

@@ -28,9 +28,9 @@ extern const struct kafka_sink_kind KAFKA_SINK_SINGLE, KAFKA_SINK_SHARD;
 struct kafka_mark kafka_sink_mark(const struct kafka_sink *sink);
 
 /* Refuse to go on if the brokers have lost a commit that they acknowledged, as the store no longer holds all
- * that it published. `marked` is the last commit according to the marks. */
-enum accrete_status kafka_sink_check_kept(const struct kafka_sink *sink, uint64_t marked,
-                                          struct accrete_error *error);
+ * that it published. `shown` is the last commit that other topics are known to hold, or 0. */
+enum accrete_status kafka_sink_check_kept(const struct kafka_sink *sink, struct kafka_client *consumer,
+                                          uint64_t shown, struct accrete_error *error);
 
 /* End the transaction that holds its changes, with the dead letters of the commits after `after_commit`, its
  * entry in the changelog and its offsets. */

@@ -34,7 +34,7 @@ static enum accrete_status transact(struct kafka_sink *sink, const struct accret
     return kafka_sink_commit(sink, accrete_store_state(sink->store).commit - 1, error);
 }
 
-/* The last commit that is published, when the changelog cannot say, or is behind the store. */
+/* The last commit that is published, when the changelog cannot say. */
 static enum accrete_status ask_group(const struct kafka_sink *sink, struct kafka_client *consumer,
                                      uint64_t *published, struct accrete_error *error)
 {
@@ -49,7 +49,6 @@ static enum accrete_status ask_group(const struct kafka_sink *sink, struct kafka
                          quote(text_of(options->group)).text, quote(text_of(options->changelog_topic)).text,
                          kafka_names_has_own_group(options) ? "" : " and a new --group");
     if (mark.identity) TRY(kafka_mark_check(sink->context, mark, kafka_sink_mark(sink), error));
-    TRY(kafka_sink_check_kept(sink, mark.commit, error));
     *published = mark.commit > state.released ? mark.commit : state.released;
     if (mark.identity || *published == state.commit || state.commit == 1 || sink->is_new_output)
         return ACCRETE_OK;
@@ -69,8 +68,9 @@ static enum accrete_status catch_up(struct kafka_sink *sink, struct kafka_client
                          "output topic %s had %d partitions, so it was recreated. Give a new --output-topic, "
                          "with --partial-history",
                          quote(text_of(sink->publisher.output.name)).text, sink->output_partitions);
+    TRY(kafka_sink_check_kept(sink, consumer, 0, error));
     uint64_t published = sink->changelog.found.last.commit;
-    if (published == 0 || published < state.released) TRY(ask_group(sink, consumer, &published, error));
+    if (published == 0 || published + 1 < state.commit) TRY(ask_group(sink, consumer, &published, error));
     return published < state.commit && state.released < state.commit ? transact(sink, NULL, error)
                                                                      : ACCRETE_OK;
 }

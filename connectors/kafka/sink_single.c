@@ -145,7 +145,7 @@ static enum accrete_status find_published(struct kafka_sink *sink, struct kafka_
     TRY(kafka_topic_span(&sink->publisher.output, KAFKA_OUTPUT_PARTITION, &span, error));
     sink->end = span.end;
     TRY(kafka_mark_find(consumer, kafka_sink_mark(sink), span.end, published, error));
-    TRY(kafka_sink_check_kept(sink, published->commit, error));
+    TRY(kafka_sink_check_kept(sink, consumer, published->commit, error));
     TRY(check_history(sink, published, error));
     return has_members(sink) ? open_members(sink, consumer, published, repairs, error) : ACCRETE_OK;
 }

@@ -363,3 +363,21 @@ def test_a_run_does_not_go_on_past_a_commit_that_the_brokers_lost(service):
     shutil.rmtree(service.store)
     service.run(*OPTIONS)
     check_against_undisturbed(service, stream)
+
+
+def test_a_return_to_an_earlier_output_topic_is_no_lost_commit(service):
+    stream = begun(service, 1)
+    stream.load(300)
+    service.run(*OPTIONS, "--output-topic", f"{service.output}-b")
+    assert SNAPSHOT in service.run(*OPTIONS).stderr
+    values = [value.decode().strip() for value in published(service)]
+    assert values == stored_changes(service.accrete, service.store).splitlines()
+
+
+def test_commits_that_only_the_lost_offsets_showed_are_no_lost_commits(broker, service):
+    service.send(['{"src":"a","dst":"b"}'])
+    service.run()
+    service.send(['{"src":"a","dst":"b"}'])
+    assert " 0 changes" in service.run("--no-changelog").stderr
+    broker.forget(service.group, service.input)
+    assert SNAPSHOT in service.run().stderr

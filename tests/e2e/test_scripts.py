@@ -127,7 +127,8 @@ def test_the_demo_through_kafka_tells_the_same_story_and_leaves_the_broker_as_it
 @pytest.fixture(scope="module")
 def services():
     profiles = (f"--profile={name}" for name in ("watch", "standby", "graphs"))
-    config = run("docker-compose", "--file", ROOT / "docker-compose.yml", *profiles, "config")
+    default = {"KAFKA_RELEASE": ""}  # Whatever .env says.
+    config = run("docker-compose", "--file", ROOT / "docker-compose.yml", *profiles, "config", env=default)
     return yaml.safe_load(config.stdout)["services"]
 
 
