@@ -138,8 +138,8 @@ def published(service):
     return [record.value() for record in service.broker.read(service.output)]
 
 
-def check(service, stream):
-    """Everything that holds in whatever order the partitions were merged. Returns the published values."""
+def check_output(service):
+    """The output topic is the store's whole history. Returns the published values."""
     accrete, store = service.accrete, service.store
     values = published(service)
     changes = [json.loads(value) for value in values]
@@ -149,6 +149,13 @@ def check(service, stream):
     same = [value.decode().strip() for value in values] == stored_changes(accrete, store).splitlines()
     assert same, "the output differs from the store's history"
     assert fold(changes) == members_of(accrete, store)
+    return values
+
+
+def check(service, stream):
+    """Everything that holds in whatever order the partitions were merged. Returns the published values."""
+    accrete, store = service.accrete, service.store
+    values = check_output(service)
 
     assert stats_of(accrete, store)["events"] == stream.events
     edges = {tuple(sorted((int(u), int(v)))): float(weight) for u, v, weight in edges_of(accrete, store)}

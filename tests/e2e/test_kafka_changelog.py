@@ -8,7 +8,7 @@ import signal
 import pytest
 from confluent_kafka.admin import ConfigResource
 
-from chaos import OPTIONS, Stream, check, check_against_undisturbed, published
+from chaos import OPTIONS, Stream, check, check_against_undisturbed, check_output, published
 from faulting import fault
 from kafka_instances import COMMIT, LASTING, SEED, SLOWLY, Instance, begun, stored_events
 from replaying import edges_of, members_of, random_lines, stats_of, stored_changes
@@ -370,8 +370,7 @@ def test_a_return_to_an_earlier_output_topic_is_no_lost_commit(service):
     stream.load(300)
     service.run(*OPTIONS, "--output-topic", f"{service.output}-b")
     assert SNAPSHOT in service.run(*OPTIONS).stderr
-    values = [value.decode().strip() for value in published(service)]
-    assert values == stored_changes(service.accrete, service.store).splitlines()
+    check_output(service)
 
 
 def test_commits_that_only_the_lost_offsets_showed_are_no_lost_commits(broker, service):
